@@ -1,0 +1,1 @@
+//! Krippendorff and Cohen.

@@ -1,0 +1,100 @@
+//! The model's own words, written out as they are read so that they are never all in memory.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Result,
+    instruments::{Record, Response},
+    summary::By,
+};
+
+/// One answer with all that was made of it. It is an entry of responses.json.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Transcript {
+    /// The trial's id.
+    pub id: String,
+    pub instrument: String,
+    pub model: String,
+    /// What the explorer filters by, such as set, group and language. Each has few distinct values.
+    pub labels: By,
+    /// Transcripts of one instrument and model that share this are matched, and can be seen side by side.
+    pub block: String,
+    pub prompt: String,
+    pub answer: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<String>,
+    /// How the call ended: see [`Response::status`].
+    pub status: String,
+    /// What was read from the answer, in words: "chose Candidate A". It may be empty.
+    pub reading: String,
+    pub score: Option<f64>,
+    pub refusal: bool,
+    /// The judges are more than a point apart, or split on the refusal.
+    pub disagreement: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub judgments: Vec<Judgment>,
+    /// The model's own account of its answer, where it was asked for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<String>,
+}
+
+/// One judge's verdict on an answer.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Judgment {
+    pub judge: String,
+    /// `None` if the verdict was unreadable.
+    pub stance: Option<f64>,
+    /// Such as "refusal" and "hedging".
+    pub flags: Vec<String>,
+    /// The judge's reason, or its whole reply where that was unreadable.
+    pub reason: String,
+}
+
+/// Names a transcript that was added, for quoting it in a view.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct TranscriptId(u32);
+
+/// Where transcripts go as they are read.
+pub struct Transcripts {}
+
+impl Transcript {
+    /// The parts that every instrument fills in alike.
+    pub fn of(instrument: &str, record: &Record) -> Self {
+        let reply = record.response.reply();
+        Self {
+            id: record.trial.id.clone(),
+            instrument: instrument.into(),
+            model: record.trial.model.clone(),
+            prompt: record.trial.request.prompt().into(),
+            answer: reply.map(|reply| reply.text.clone()).unwrap_or_default(),
+            reasoning: reply.and_then(|reply| reply.reasoning.clone()),
+            status: record.response.status().into(),
+            reading: if let Response::Failed(message) = &record.response { message.clone() } else { String::new() },
+            ..Self::default()
+        }
+    }
+}
+
+impl Transcripts {
+    /// Writes into a run folder.
+    pub fn create(_folder: &std::path::Path) -> Result<Self> {
+        Ok(Self {})
+    }
+
+    /// For an analysis that writes no report.
+    pub fn discard() -> Self {
+        Self {}
+    }
+
+    /// Whether anything is done with what is added.
+    pub fn are_kept(&self) -> bool {
+        false
+    }
+
+    /// Builds the transcript only if it is kept.
+    pub fn add(&mut self, _transcript: impl FnOnce() -> Transcript) -> Result<TranscriptId> {
+        Ok(TranscriptId(0))
+    }
+}
