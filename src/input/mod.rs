@@ -1,6 +1,7 @@
 //! Reads the files that users bring, and points at the line when one is wrong.
 
 mod document;
+pub mod table;
 
 pub use document::Document;
 
