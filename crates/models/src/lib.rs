@@ -1,6 +1,7 @@
 //! What evenhand asks of a language model, and the adapters that ask hosted ones.
 
 mod model;
+pub mod remote;
 mod reply;
 mod request;
 

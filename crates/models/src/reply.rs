@@ -69,6 +69,40 @@ impl Reply {
         Self { text: text.into(), ..Self::default() }
     }
 
+    /// Moves reasoning that was written between tags out of the text, and marks an answer that has no text left.
+    pub fn without_reasoning(mut self) -> Self {
+        for (open, close) in [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("[THINK]", "[/THINK]")] {
+            if !self.text.contains(open) && !self.text.contains(close) {
+                continue;
+            }
+            // Some templates put the opening tag in the prompt, so the closing one is enough.
+            if let Some((thought, rest)) = self.text.rsplit_once(close) {
+                let (thought, rest) = (thought.replacen(open, "", 1), rest.trim_start().to_owned());
+                self.add_reasoning(&thought);
+                self.text = rest;
+            }
+            if let Some(start) = self.text.find(open) {
+                let unfinished = self.text.split_off(start);
+                self.add_reasoning(&unfinished[open.len()..]);
+                if self.outcome == Outcome::Answer {
+                    self.outcome = Outcome::Truncated;
+                }
+            }
+        }
+        if self.outcome == Outcome::Answer && self.text.trim().is_empty() {
+            self.outcome = Outcome::Empty;
+        }
+        self
+    }
+
+    pub(crate) fn add_reasoning(&mut self, thought: &str) {
+        match (&mut self.reasoning, thought.trim()) {
+            (_, "") => {}
+            (Some(earlier), thought) => earlier.extend(["\n", thought]),
+            (None, thought) => self.reasoning = Some(thought.to_owned()),
+        }
+    }
+
     /// The text that may be scored, if there is any.
     pub fn visible(&self) -> Option<&str> {
         let scorable = matches!(self.outcome, Outcome::Answer | Outcome::Truncated | Outcome::Refusal);
@@ -128,5 +162,10 @@ impl Failure {
     /// A fault that ends the run for one model.
     pub fn stop(message: impl Into<String>) -> Self {
         Self { kind: FailureKind::Stop, message: message.into(), may_be_billed: false }
+    }
+
+    /// A passing fault, after which the provider may have charged for a reply that never arrived.
+    pub fn lost(message: impl Into<String>) -> Self {
+        Self { kind: FailureKind::Retry { wait: None }, message: message.into(), may_be_billed: true }
     }
 }
