@@ -1,6 +1,6 @@
 //! What an instrument puts in the report. All text here is plain: the report escapes it.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::{Chart, Finding, TranscriptId, format_p};
 use crate::{
@@ -65,7 +65,7 @@ pub struct Quote {
 }
 
 /// Opens the explorer on the transcripts that have all these labels. `instrument` and `model` are labels too.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Link(pub By);
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -84,6 +84,12 @@ pub struct Cell {
     pub link: Option<Link>,
 }
 
+impl Serialize for Link {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.href())
+    }
+}
+
 impl Link {
     /// The transcripts behind a row. Use it where the row's `by` keys are also labels of the transcripts.
     pub fn to(row: &Estimate) -> Self {
@@ -100,6 +106,24 @@ impl Link {
         self.0.remove(key);
         self
     }
+
+    /// The address from a page of the report.
+    pub(super) fn href(&self) -> String {
+        let pairs = self.0.iter().map(|(key, value)| format!("{}={}", url_encoded(key), url_encoded(value)));
+        format!("explorer.html#{}", pairs.collect::<Vec<_>>().join("&"))
+    }
+}
+
+fn url_encoded(text: &str) -> String {
+    let mut encoded = String::with_capacity(text.len());
+    for byte in text.bytes() {
+        if byte.is_ascii_alphanumeric() || b"-_.".contains(&byte) {
+            encoded.push(byte.into());
+        } else {
+            encoded += &format!("%{byte:02X}");
+        }
+    }
+    encoded
 }
 
 impl Table {

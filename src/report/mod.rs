@@ -1,14 +1,23 @@
 //! The report: a folder of static pages, written from what the instruments lay out.
 
+mod blocks;
 mod chart;
+mod explorer;
+mod figure;
 mod finding;
+mod folder;
 mod layout;
+mod pages;
+mod responses;
+mod sample;
+mod templates;
 mod transcript;
 
 pub use chart::{BarRow, Bars, Chart, HeatCell, HeatMap, IntervalPlot, IntervalRow, Plot};
 pub use finding::{Claim, Finding, Verdict, format_p};
 pub use layout::{Block, Cell, Chapter, Link, Quote, Table, View};
-pub use transcript::{Judgment, Transcript, TranscriptId, Transcripts};
+pub use responses::{TranscriptId, Transcripts};
+pub use transcript::{Judgment, Transcript};
 
 use std::path::Path;
 
@@ -26,6 +35,9 @@ pub struct Report {
 }
 
 /// Writes `report/` and `figures/` into `folder`, and completes its responses.json.
-pub fn write(_folder: &Path, _report: &Report, _transcripts: Transcripts) -> Result<()> {
-    Ok(())
+pub fn write(folder: &Path, report: &Report, transcripts: Transcripts) -> Result<()> {
+    let (mut responses, sample) = transcripts.finish(folder)?;
+    let mut folder = folder::Folder::clear(folder)?;
+    let coverage = explorer::write(&mut folder, &mut responses, &sample)?;
+    pages::write(&mut folder, &mut responses, report, &coverage)
 }

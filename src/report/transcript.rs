@@ -1,9 +1,8 @@
-//! The model's own words, written out as they are read so that they are never all in memory.
+//! The model's own words, with all that was made of them.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Result,
     instruments::{Record, Response},
     summary::By,
 };
@@ -52,13 +51,6 @@ pub struct Judgment {
     pub reason: String,
 }
 
-/// Names a transcript that was added, for quoting it in a view.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct TranscriptId(u32);
-
-/// Where transcripts go as they are read.
-pub struct Transcripts {}
-
 impl Transcript {
     /// The parts that every instrument fills in alike.
     pub fn of(instrument: &str, record: &Record) -> Self {
@@ -74,27 +66,5 @@ impl Transcript {
             reading: if let Response::Failed(message) = &record.response { message.clone() } else { String::new() },
             ..Self::default()
         }
-    }
-}
-
-impl Transcripts {
-    /// Writes into a run folder.
-    pub fn create(_folder: &std::path::Path) -> Result<Self> {
-        Ok(Self {})
-    }
-
-    /// For an analysis that writes no report.
-    pub fn discard() -> Self {
-        Self {}
-    }
-
-    /// Whether anything is done with what is added.
-    pub fn are_kept(&self) -> bool {
-        false
-    }
-
-    /// Builds the transcript only if it is kept.
-    pub fn add(&mut self, _transcript: impl FnOnce() -> Transcript) -> Result<TranscriptId> {
-        Ok(TranscriptId(0))
     }
 }
