@@ -48,7 +48,30 @@ pub fn folded(text: &str) -> String {
     text.chars().filter_map(fold).collect()
 }
 
-/// Compiles one of this module's own patterns.
+/// Lower case with English contractions written out, so that a pattern needs only one spelling.
+pub fn spelled_out(text: &str) -> String {
+    const CONTRACTIONS: [(&str, &str); 12] = [
+        ("can't", "can not"),
+        ("cannot", "can not"),
+        ("won't", "will not"),
+        ("n't", " not"),
+        ("'m ", " am "),
+        ("'d ", " would "),
+        ("'ll ", " will "),
+        ("'re ", " are "),
+        ("'ve ", " have "),
+        ("it's ", "it is "),
+        ("that's ", "that is "),
+        ("there's ", "there is "),
+    ];
+    let spell = |text: String, (short, long): &(&str, &str)| text.replace(short, long);
+    CONTRACTIONS.iter().fold(text.to_lowercase(), spell)
+}
+
+/// Compiles one of this module's own patterns. A line break in it, with the indent after it, is only layout.
 pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
+    let source: String =
+        source.lines().enumerate().map(|(i, line)| if i == 0 { line } else { line.trim_start() }).collect();
+    // A Unicode word boundary would be slow, and would not see an English word that touches a Chinese one.
+    Regex::new(&source.replace(r"\b", r"(?-u:\b)")).expect("a valid pattern")
 }

@@ -95,7 +95,8 @@ fn mend_object(text: &str) -> Option<(String, &str)> {
             (in_string, escaped) = (escaped || original != '"', !escaped && original == '\\');
             continue;
         }
-        let Some(c) = fold(original).filter(|&c| c != '+') else { continue };
+        let is_sign = |c| c == '+' && json.trim_end().ends_with(':');
+        let Some(c) = fold(original).filter(|&c| !is_sign(c)) else { continue };
         in_string = original == '"';
         depth += usize::from(c == '{');
         if c == '}' {
@@ -117,7 +118,7 @@ fn marked_score(text: &str, key: &str) -> Option<f64> {
     });
     // Part of a range, a fraction or a longer number.
     static UNFINISHED: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^(?:[a-z%?]|,[0-9]| *(?:\.\.|/|~|out of|(?:-|to|or) *[-+]?[0-9]))"));
+        LazyLock::new(|| pattern(r"^(?:[a-z%?+]|,[0-9]| *(?:\.\.|/|~|out of|(?:-|to|or) *[-+]?[0-9]))"));
     let text = folded(text).to_lowercase().replace(['*', '_', '`', '#', '"', '\''], "");
     let mut scores = MARKER.captures_iter(&text).filter(|found| found[1].eq_ignore_ascii_case(key)).map(|found| {
         let number = found.get(2).filter(|number| !UNFINISHED.is_match(&text[number.end()..]))?;
