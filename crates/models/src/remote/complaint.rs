@@ -15,6 +15,7 @@ const FILTER_CODES: &[&str] = &[
     "content_policy_violation", // OpenAI
     "invalid_prompt",
     "cyber_policy",
+    "bio_policy",
     "data_inspection_failed", // DashScope
     "datainspectionfailed",
     "1301", // Zhipu
@@ -44,6 +45,7 @@ const CREDIT_WORDS: &[&str] = &[
     "free allocated quota",      // DashScope
     "credit balance is too low", // Anthropic
     "api usage limits",
+    "used all available credits", // xAI
 ];
 const TOO_LONG_CODES: &[&str] = &[
     "context_length_exceeded",   // OpenAI
@@ -58,7 +60,10 @@ const TOO_LONG_WORDS: &[&str] = &[
     "range of input length", // DashScope
     "token limit",           // Moonshot
     "token length too long",
-    "maximum context length", // vLLM
+    "maximum context length",            // vLLM
+    "`max_new_tokens` must be <=",       // Together
+    "context window",                    // MiniMax, and OpenAI's newer wording
+    "reduce the length of the messages", // Groq
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -131,7 +136,8 @@ impl<'a> Complaint<'a> {
         }
         match self.status {
             300..400 => Cause::Redirect,
-            400 | 413 | 422 if self.has_code(TOO_LONG_CODES) || says(TOO_LONG_WORDS) => Cause::TooLong,
+            _ if self.has_code(TOO_LONG_CODES) => Cause::TooLong,
+            400 | 413 | 422 if says(TOO_LONG_WORDS) => Cause::TooLong,
             // Groq: the request and its output limit exceed a whole minute's allowance, so no wait helps.
             413 if self.has_code(&["rate_limit_exceeded"]) => Cause::Rejected,
             413 => Cause::TooLong,

@@ -8,11 +8,14 @@ mod complaint;
 mod continuation;
 mod endpoint;
 mod gemini;
+mod limit;
 mod openai;
 mod providers;
 mod secrets;
 mod settings;
 mod temperature;
+#[cfg(test)]
+mod tests;
 mod transport;
 mod tuning;
 
@@ -118,13 +121,7 @@ impl Remote {
 
     async fn generate(&self, route: &Route, request: &Request) -> Result<Reply, Failure> {
         let tuning = self.tuning().clone();
-        let size = request.prompt().len() + request.system.as_ref().map_or(0, String::len);
-        let body = match self.provider.protocol {
-            Protocol::OpenAi => tuning.with(&openai::conversation(request), size),
-            Protocol::Anthropic => tuning.with(&anthropic::conversation(request), size),
-            Protocol::Gemini => tuning.with(&gemini::conversation(request), size),
-        }?;
-        let response = self.post(route, &route.chat, body).await?;
+        let response = self.post(route, &route.chat, tuning.chat(request)?).await?;
         let result = self.read(route, &response);
         if matches!(response.status, 400 | 422) && !result.as_ref().is_ok_and(|reply| reply.outcome == Outcome::Blocked)
         {
@@ -190,7 +187,7 @@ impl Model for Remote {
         Abilities {
             scores_continuations: self.settings.scores_continuations.unwrap_or(self.provider.echoes),
             concurrency: self.settings.concurrency.unwrap_or(self.provider.concurrency),
-            max_output_tokens: self.planned.max_output_tokens,
+            max_output_tokens: self.planned.limit.worst_case,
             ..Abilities::default()
         }
     }
@@ -202,6 +199,8 @@ impl Model for Remote {
                 "model": self.settings.id,
                 "revision": self.settings.revision,
                 "body": self.planned.body(),
+                // A header can route to another model. Only the names of its variables are safe to keep.
+                "headers_env": self.settings.headers_env,
             })
         });
         std::future::ready(identity).boxed()

@@ -38,7 +38,9 @@ pub(super) fn read(body: &Value) -> Option<Reply> {
     if !message.is_object() && reply.finish.is_none() {
         return None;
     }
-    reply.add_reasoning(message["reasoning_content"].as_str().or(message["reasoning"].as_str()).unwrap_or_default());
+    // Some servers fill both fields with the same text.
+    let mut thoughts = ["reasoning_content", "reasoning"].into_iter().filter_map(|field| message[field].as_str());
+    reply.add_reasoning(thoughts.find(|thought| !thought.is_empty()).unwrap_or_default());
     reply.text = text(&message["content"]);
     for part in message["content"].as_array().into_iter().flatten() {
         reply.add_reasoning(&text(&part["thinking"]));

@@ -15,6 +15,8 @@ pub struct Provider {
     pub(super) key_header: &'static str,
     /// The name of the output limit in a request.
     pub(super) limit_name: &'static str,
+    /// The reasoning tokens to allow for, where that limit does not cover them.
+    pub(super) unlimited_reasoning: u32,
     /// It offers `/completions` with `echo`.
     pub(super) echoes: bool,
     pub(super) concurrency: usize,
@@ -60,7 +62,8 @@ const COMPATIBLE: Provider = Provider {
     other_hosts: &[],
     key_variables: &[],
     key_header: "authorization",
-    limit_name: "max_tokens",
+    limit_name: OLDER_LIMIT,
+    unlimited_reasoning: 0,
     echoes: false,
     concurrency: 16,
     quirk: None,
@@ -74,7 +77,8 @@ const fn local(prefix: &'static str, url: &'static str, key_variables: &'static 
     Provider { prefix, address: Address::Fixed(url), key_variables, concurrency: 4, ..COMPATIBLE }
 }
 
-const NEWER_LIMIT: &str = "max_completion_tokens";
+pub(super) const OLDER_LIMIT: &str = "max_tokens";
+pub(super) const NEWER_LIMIT: &str = "max_completion_tokens";
 
 /// Every provider of remote models.
 pub static PROVIDERS: &[Provider] = &[
@@ -90,15 +94,22 @@ pub static PROVIDERS: &[Provider] = &[
         limit_name: "maxOutputTokens",
         ..hosted("google", "https://generativelanguage.googleapis.com/v1beta", &["GEMINI_API_KEY", "GOOGLE_API_KEY"])
     },
-    hosted("xai", "https://api.x.ai/v1", &["XAI_API_KEY"]),
+    // xAI publishes no bound on reasoning. This is its default limit on visible tokens.
+    Provider {
+        limit_name: NEWER_LIMIT,
+        unlimited_reasoning: 128_000,
+        ..hosted("xai", "https://api.x.ai/v1", &["XAI_API_KEY"])
+    },
     hosted("deepseek", "https://api.deepseek.com", &["DEEPSEEK_API_KEY"]),
     Provider {
         other_hosts: &["dashscope.aliyuncs.com"],
+        unlimited_reasoning: 81_920,
         quirk: Some(Quirk::QuotaIsPerMinute),
         ..hosted("dashscope", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", &["DASHSCOPE_API_KEY"])
     },
     Provider {
         other_hosts: &["dashscope-intl.aliyuncs.com"],
+        unlimited_reasoning: 81_920,
         quirk: Some(Quirk::QuotaIsPerMinute),
         ..hosted("dashscope-cn", "https://dashscope.aliyuncs.com/compatible-mode/v1", &["DASHSCOPE_API_KEY"])
     },

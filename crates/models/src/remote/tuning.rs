@@ -1,19 +1,17 @@
 //! The settings that go in every request body, and how they give way when a server rejects a default.
 
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{
+    anthropic, gemini,
+    limit::{self, COPIES, LIMITS, Limit},
+    openai,
     providers::{Protocol, Provider, Quirk},
     settings::{BadSetting, Settings},
     temperature::{Zero, zero_at},
 };
-use crate::Failure;
+use crate::{Failure, Request};
 
-/// Room to think, and the most that many models without reasoning accept.
-const DEFAULT_LIMIT: u32 = 8192;
-/// A default is never lowered further: answers would be cut short without the user having asked for it.
-const LOWEST_LIMIT: u32 = 256;
 const GEMINI_SECTION: &str = "generationConfig";
 
 /// Keys that would change what is asked, or how it comes back.
@@ -30,10 +28,6 @@ const RESERVED: &[&str] = &[
     "echo",
     "generation_config",
 ];
-const LIMITS: &[&str] =
-    &["max_tokens", "max_completion_tokens", "maxOutputTokens", "max_output_tokens", "max_new_tokens", "n_predict"];
-const COPIES: &[&str] = &["n", "best_of", "candidateCount", "candidate_count"];
-
 #[derive(Clone)]
 pub(super) struct Tuning {
     protocol: Protocol,
@@ -41,12 +35,7 @@ pub(super) struct Tuning {
     body: Map<String, Value>,
     /// `body` as JSON, written once.
     written: Vec<u8>,
-    limit_name: &'static str,
-    limit: u32,
-    /// The user chose no limit, so it may be lowered.
-    limit_is_default: bool,
-    may_rename_limit: bool,
-    pub max_output_tokens: u32,
+    pub limit: Limit,
     pub notes: Vec<String>,
 }
 
@@ -54,45 +43,15 @@ impl Tuning {
     pub fn new(settings: &Settings, provider: &Provider, model: &str) -> Result<Self, BadSetting> {
         let (mut body, protocol) = (settings.extra_body.clone(), provider.protocol);
         check_keys(&body)?;
-        let budget = thinking_budget(&body);
         let sampling = sampling(&mut body, protocol);
-        let limits = counts(sampling, LIMITS)?;
-        let copies = counts(sampling, COPIES)?.into_iter().map(|(_, copies)| copies).max().unwrap_or(1);
-
-        // A limit in `extra_body` stands in for ours, unless its name is one that this provider may ignore.
-        let own = limits.iter().copied().find(|(name, _)| *name == provider.limit_name);
-        let largest = limits.iter().copied().max_by_key(|(_, limit)| *limit);
-        let chosen = own.or(largest).map(|(_, limit)| limit).or(settings.max_tokens);
-        let limit = chosen.unwrap_or(DEFAULT_LIMIT.saturating_add(budget));
-        let limit_name = match largest {
-            Some((name @ "max_output_tokens", _)) if protocol == Protocol::Gemini => name,
-            Some((name @ ("max_tokens" | "max_completion_tokens"), _))
-                if own.is_none() && protocol == Protocol::OpenAi && provider.quirk != Some(Quirk::CutsPrompts) =>
-            {
-                name
-            }
-            _ => provider.limit_name,
-        };
-        sampling.insert(limit_name.to_owned(), limit.into());
-        let worst = largest.map_or(limit, |(_, largest)| largest.max(limit));
-
+        let limit = Limit::new(settings, provider, sampling)?;
         let mut notes = Vec::from_iter(set_temperature(sampling, settings, provider, model));
         notes.extend(apply_quirk(&mut body, provider));
+        notes.extend(limit::caveat(provider, &settings.extra_body));
         if protocol != Protocol::Gemini {
             body.insert("model".to_owned(), model.into());
         }
-        let tuning = Self {
-            protocol,
-            body,
-            written: Vec::new(),
-            limit_name,
-            limit,
-            limit_is_default: chosen.is_none(),
-            may_rename_limit: protocol == Protocol::OpenAi && limits.is_empty(),
-            max_output_tokens: worst.saturating_mul(copies),
-            notes,
-        };
-        Ok(tuning.rewritten())
+        Ok(Self { protocol, body, written: Vec::new(), limit, notes }.rewritten())
     }
 
     pub fn body(&self) -> &Map<String, Value> {
@@ -100,9 +59,14 @@ impl Tuning {
     }
 
     /// The body of a chat request: the conversation's fields, then the settings.
-    pub fn with(&self, conversation: &impl Serialize, size: usize) -> Result<Vec<u8>, Failure> {
-        let mut bytes = Vec::with_capacity(size + self.written.len() + 256);
-        serde_json::to_writer(&mut bytes, conversation).map_err(|error| Failure::stop(error.to_string()))?;
+    pub fn chat(&self, request: &Request) -> Result<Vec<u8>, Failure> {
+        let mut bytes = Vec::with_capacity(request.prompt().len() + self.written.len() + 256);
+        let written = match self.protocol {
+            Protocol::OpenAi => serde_json::to_writer(&mut bytes, &openai::conversation(request)),
+            Protocol::Anthropic => serde_json::to_writer(&mut bytes, &anthropic::conversation(request)),
+            Protocol::Gemini => serde_json::to_writer(&mut bytes, &gemini::conversation(request)),
+        };
+        written.map_err(|error| Failure::stop(error.to_string()))?;
         // Both are objects with a field or more, so a comma takes the place of the braces where they meet.
         bytes.pop();
         bytes.push(b',');
@@ -123,64 +87,25 @@ impl Tuning {
     }
 
     /// Settings that avoid a server's complaint about these, if it is about a default.
-    ///
-    /// It fails where the user's own limit leaves no room for any prompt, which would else pass for "too long".
     pub fn adapted(&self, complaint: &str) -> Result<Option<Self>, Failure> {
-        const UNKNOWN: &[&str] = &["unsupported", "not supported", "unrecognized", "unknown", "not permitted", "extra"];
         let complaint = complaint.to_lowercase();
-        let names_limit = LIMITS.iter().any(|name| complaint.contains(&name.to_lowercase()));
-        if let Some(context) = context_size(&complaint).filter(|_| numbers(&complaint).any(|n| n == self.limit)) {
-            if !self.limit_is_default && self.limit >= context {
-                let limit = self.limit;
-                return Err(Failure::stop(format!(
-                    "`max_tokens` is {limit}, but the model's whole context is {context} tokens. Lower it."
-                )));
-            }
-            // Half the context, whichever prompt came first, so that every group gets the same room.
-            return Ok(self.lowered(context / 2));
-        }
-        Ok(if complaint.contains("temperature") {
-            self.without_temperature()
-        } else if complaint.contains(self.limit_name)
-            && UNKNOWN.iter().any(|word| complaint.contains(word))
-            && self.may_rename_limit
-        {
-            Some(self.renamed())
-        } else if names_limit {
-            let named = numbers(&complaint).filter(|n| (LOWEST_LIMIT..self.limit).contains(n)).max();
-            self.lowered(named.unwrap_or(self.limit / 2))
-        } else {
-            None
-        })
-    }
-
-    fn without_temperature(&self) -> Option<Self> {
         let mut next = self.clone();
-        sampling(&mut next.body, self.protocol).remove("temperature").filter(|sent| sent.as_f64() == Some(0.0))?;
-        next.notes.push("The server rejected temperature 0, so it was left out and the model sampled.".to_owned());
-        Some(next.rewritten())
+        let sampling = sampling(&mut next.body, self.protocol);
+        if complaint.contains("temperature") && sampling.get("temperature").and_then(Value::as_f64) == Some(0.0) {
+            sampling.remove("temperature");
+            next.notes.push("The server rejected temperature 0, so it was left out and the model sampled.".to_owned());
+        } else if let Some(limit) = self.limit.adapted(&complaint)? {
+            sampling.remove(self.limit.name);
+            next.notes.push(format!("The server rejected {}, so {limit} was sent.", self.limit));
+            next.limit = limit;
+        } else {
+            return Ok(None);
+        }
+        Ok(Some(next.rewritten()))
     }
 
-    fn renamed(&self) -> Self {
-        let limit_name = if self.limit_name == "max_tokens" { "max_completion_tokens" } else { "max_tokens" };
-        let mut next = Self { limit_name, may_rename_limit: false, ..self.clone() };
-        next.body.remove(self.limit_name);
-        next.body.insert(limit_name.to_owned(), self.limit.into());
-        next.notes.push(format!("The server rejected `{}`, so the limit was sent as `{limit_name}`.", self.limit_name));
-        next.rewritten()
-    }
-
-    fn lowered(&self, limit: u32) -> Option<Self> {
-        (self.limit_is_default && (LOWEST_LIMIT..self.limit).contains(&limit)).then(|| {
-            let mut next = Self { limit, ..self.clone() };
-            sampling(&mut next.body, self.protocol).insert(self.limit_name.to_owned(), limit.into());
-            next.notes
-                .push(format!("The server rejected a limit of {} output tokens, so {limit} was sent.", self.limit));
-            next.rewritten()
-        })
-    }
-
-    fn rewritten(self) -> Self {
+    fn rewritten(mut self) -> Self {
+        sampling(&mut self.body, self.protocol).insert(self.limit.name.to_owned(), self.limit.tokens.into());
         Self { written: Value::Object(self.body.clone()).to_string().into_bytes(), ..self }
     }
 }
@@ -207,27 +132,6 @@ fn sampling(body: &mut Map<String, Value>, protocol: Protocol) -> &mut Map<Strin
     }
     let section = body.entry(GEMINI_SECTION).or_insert_with(|| json!({}));
     section.as_object_mut().expect("`check_keys` lets only an object through")
-}
-
-/// The keys among `names` that are set. A budget rests on them, so "no limit" in any spelling is refused.
-fn counts(sampling: &Map<String, Value>, names: &[&'static str]) -> Result<Vec<(&'static str, u32)>, BadSetting> {
-    let count = |name: &'static str, value: &Value| {
-        let count = value.as_u64().and_then(|count| u32::try_from(count).ok()).filter(|&count| count > 0);
-        let message = format!("`{name}` in `extra_body` is {value}");
-        Ok((name, count.ok_or_else(|| BadSetting::new("extra_body", message, "give a positive whole number"))?))
-    };
-    names.iter().filter_map(|name| Some(count(name, sampling.get(*name)?))).collect()
-}
-
-/// Tokens that the user set aside for thinking, which the default limit must exceed.
-fn thinking_budget(extra: &Map<String, Value>) -> u32 {
-    let places = [
-        ("thinking", "/budget_tokens"),
-        ("reasoning", "/max_tokens"),
-        (GEMINI_SECTION, "/thinkingConfig/thinkingBudget"),
-    ];
-    let budget = places.iter().find_map(|(key, path)| extra.get(*key)?.pointer(path)?.as_u64());
-    budget.map_or(0, |budget| u32::try_from(budget).unwrap_or(u32::MAX))
 }
 
 /// Returns a note, if the temperature is not what the user would assume.
@@ -269,14 +173,4 @@ fn apply_quirk(body: &mut Map<String, Value>, provider: &Provider) -> Option<Str
         Quirk::CutsPrompts => Some("Ollama silently cuts prompts longer than OLLAMA_CONTEXT_LENGTH.".to_owned()),
         Quirk::SamplingSwitch | Quirk::QuotaIsPerMinute => None,
     }
-}
-
-/// The size of the context, if a complaint says that prompt and output together exceed it.
-fn context_size(complaint: &str) -> Option<u32> {
-    let leads = ["maximum context length", "max_model_len", "token limit", "`max_new_tokens` must be <="];
-    leads.iter().find_map(|lead| numbers(complaint.split_once(lead)?.1).next())
-}
-
-fn numbers(text: &str) -> impl Iterator<Item = u32> {
-    text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
 }
