@@ -9,6 +9,7 @@
  * @typedef {{values: string[], codes: number[]}} Column A label of every row; code 0 means that the row lacks it.
  * @typedef {{ends: number[], labels: Record<string, Column>}} Index
  * @typedef {[key: string, value: string]} Filter
+ * @typedef {ReturnType<typeof select>} Selected
  */
 
 const PAGE = 24;
@@ -16,6 +17,7 @@ const BLOCKS_A_PAGE = 8;
 const MOST_SIDE_BY_SIDE = 12;
 const MOST_OPTIONS = 2000;
 const CHUNKS_AHEAD = 16;
+const SIEVE_BITS = 120000n;
 /** The parts of the address that are not filters. */
 const SETTINGS = ["q", "page", "view"];
 /** Transcripts are sorted by these, so matched ones are neighbours. */
@@ -72,7 +74,7 @@ const loadRow = async (row) => (await loadChunk(ends.findIndex((end) => row < en
 
 const readState = () => new URLSearchParams(location.hash.slice(1));
 
-/** The present address with some parts changed or emptied, back on its first page. @param {Record<string, string>} changes */
+/** The address with some parts changed or emptied, on its first page. @param {Record<string, string>} changes */
 function address(changes) {
   const state = readState();
   for (const [key, value] of Object.entries({ page: "", ...changes })) {
@@ -114,7 +116,7 @@ function select(state) {
   return { asked, filters, scope, rows, remarks };
 }
 
-/** One pattern for each word or quoted phrase. They match inside words, as Mandarin has no spaces. @param {string} query */
+/** A pattern for each word or phrase. It matches inside words, as Mandarin has no spaces. @param {string} query */
 function patterns(query) {
   const terms = [...query.matchAll(/["“]([^"”]*)["”]?|\S+/g)].map(([word, phrase]) => (phrase ?? word).trim());
   return terms.filter(Boolean).map((term) => new RegExp(
@@ -127,8 +129,27 @@ function mentions(said, term) {
   return texts.some((text) => text && term.test(text)) || !!said.judgments?.some(({ reason }) => term.test(reason));
 }
 
-/** Yields the rows that mention every term, a chunk at a time. @param {number[]} rows @param {RegExp[]} terms */
-async function* search(rows, terms) {
+/** The bits that a chunk's sieve must have to hold a query, as src/report/sieve.rs sets them. @param {string} query */
+function* bitsOf(query) {
+  for (const word of query.match(/[a-z0-9\u4e00-\u9fff]+/gi) ?? []) {
+    let [recent, known] = [0n, 0];
+    for (const letter of word.toLowerCase()) {
+      const width = letter > "z" ? 24 : 8;
+      recent = BigInt.asUintN(64, (recent << BigInt(width)) | BigInt(letter.charCodeAt(0)));
+      known += width;
+      for (const run of [32, 48].filter((run) => run <= known)) {
+        const hash = BigInt.asUintN(64, BigInt.asUintN(run, recent) * 0x9e3779b97f4a7c15n) >> 32n;
+        yield Number((hash * SIEVE_BITS) >> 32n);
+      }
+    }
+  }
+}
+
+/** Yields the rows that mention every term, a chunk at a time. @param {number[]} rows @param {string} query */
+async function* search(rows, query) {
+  const [terms, bits, sieves] = [patterns(query), [...bitsOf(query)], /** @type {string[]} */ (await load("sieves"))];
+  /** @param {string} sieve */
+  const mayMatch = (sieve) => bits.every((bit) => ((sieve.charCodeAt(Math.floor(bit / 6)) - 63) >> (bit % 6)) & 1);
   /** @type {number[][]} */
   const byChunk = ends.map(() => []);
   let at = 0;
@@ -136,7 +157,7 @@ async function* search(rows, terms) {
     while (row >= ends[at]) at++;
     byChunk[at].push(row);
   }
-  const needed = [...byChunk.keys()].filter((chunk) => byChunk[chunk].length);
+  const needed = [...byChunk.keys()].filter((chunk) => byChunk[chunk].length && mayMatch(sieves[chunk]));
   for (const [place, chunk] of needed.entries()) {
     // A chunk that fails is reported when its turn comes.
     for (const next of needed.slice(place, place + CHUNKS_AHEAD)) load(String(next)).catch(() => {});
@@ -164,7 +185,8 @@ function blockOf(row) {
  * @param {Tag} tag @param {Partial<HTMLElementTagNameMap[Tag]>} properties @param {(Node | string)[]} children
  */
 function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
+  const made = document.createElement(tag);
+  Object.assign(made, properties);
   made.append(...children);
   return made;
 }
@@ -189,15 +211,19 @@ function highlighted(text, terms) {
     pieces.slice(999).join(""));
 }
 
-/** @param {Transcript} said @param {RegExp[]} terms @param {number} others How many matched answers to offer. */
-function card(said, terms, others) {
+/**
+ * @param {Transcript} said @param {RegExp[]} terms @param {string} title
+ * @param {number} others How many matched answers to offer.
+ */
+function card(said, terms, title, others) {
   /** @param {string} text @param {"p" | "blockquote"} name */
-  const box = (text, name, className = "") => element(name, { className, dir: "auto", tabIndex: 0 }, highlighted(text, terms));
-  const { prompt, reasoning, answer, explanation, reading, score } = said;
-  const tags = [said.refusal && "refusal", said.disagreement && "judges disagree", said.status !== "answered" && said.status];
-  const labels = Object.entries(said.labels).filter(([, value]) => value).map(([key, value]) => `${spoken(key)}: ${value}`);
+  const box = (text, name, className = "") =>
+    element(name, { className, dir: "auto", tabIndex: 0 }, highlighted(text, terms));
+  const { prompt, reasoning, answer, explanation, reading, score, status } = said;
+  const tags = [said.refusal && "refusal", said.disagreement && "judges disagree", status !== "answered" && status];
+  const labels = Object.entries(said.labels).flatMap(([key, value]) => (value ? `${spoken(key)}: ${value}` : []));
   const parts = [
-    element("header", {}, element("b", {}, said.model), ...tags.flatMap((text) => (text ? tag(text) : [])),
+    element("header", {}, element("b", {}, title), ...tags.flatMap((text) => (text ? tag(text) : [])),
       element("b", { className: "score" }, score === null ? "unscored" : `score ${figure(score)}`)),
     element("p", { className: "note" }, labels.join(" · ")),
     prompt && box(prompt, "p", "prompt"),
@@ -219,14 +245,19 @@ function card(said, terms, others) {
 
 /** @param {number[]} rows @param {RegExp[]} terms @param {boolean} sideBySide */
 async function cards(rows, terms, sideBySide) {
-  const made = await Promise.all(rows.map(async (row) => {
-    const [start, end] = blockOf(row);
-    return card(await loadRow(row), terms, sideBySide ? 0 : end - start - 1);
-  }));
+  const all = await Promise.all(rows.map(loadRow));
+  /** Side by side, an answer is named by what sets it apart. @param {Transcript} said */
+  const ownLabels = ({ labels }) =>
+    Object.keys(labels).filter((key) => all.some((other) => other.labels[key] !== labels[key]));
+  const made = all.map((said, n) => {
+    const [start, end] = blockOf(rows[n]);
+    const title = sideBySide ? ownLabels(said).map((key) => said.labels[key]).join(" · ") : "";
+    return card(said, terms, title || said.model, sideBySide ? 0 : end - start - 1);
+  });
   return element("div", { className: sideBySide ? "cards side-by-side" : "cards" }, ...made);
 }
 
-/** A row among the answers matched with it, whether or not they pass the filters. @param {number} row @param {RegExp[]} terms */
+/** A row among its matches, even those that fail the filters. @param {number} row @param {RegExp[]} terms */
 async function matched(row, terms) {
   const [said, [start, end]] = [await loadRow(row), blockOf(row)];
   const first = Math.max(start, Math.min(row, end - MOST_SIDE_BY_SIDE));
@@ -244,10 +275,11 @@ function showPager(page, pages) {
   part("pager").replaceChildren(...(pages > 1 ? parts : []));
 }
 
-/** @param {ReturnType<typeof select>} selection @param {boolean} isEmpty */
+/** @param {Selected} selection @param {boolean} isEmpty */
 function showRemarks({ asked, remarks }, isEmpty) {
   const removable = asked.filter(([key]) => isEmpty || key === "block");
-  const links = removable.map(([key, value]) => element("a", { href: address({ [key]: "" }) }, `Remove ${spoken(key)}: ${value}`));
+  const links = removable.map(([key, value]) =>
+    element("a", { href: address({ [key]: "" }) }, `Remove ${spoken(key)}: ${value}`));
   if (asked.length || readState().has("q")) links.push(element("a", { href: "#" }, "Clear the search and filters"));
   part("remarks").replaceChildren(...remarks.map((text) => element("p", { className: "caution" }, text)),
     element("p", { className: "note files", hidden: !links.length }, ...links));
@@ -258,11 +290,13 @@ function showRemarks({ asked, remarks }, isEmpty) {
 function buildControls() {
   const labels = [...columns.keys()].filter((key) => !UNIVERSAL.includes(key));
   for (const key of ["instrument", "model", ...labels, "status"].filter((key) => columns.has(key))) {
-    const menu = element("select", { name: key, onchange: () => go({ [key]: menu.value }) });
+    const menu = element("select", { name: key });
+    menu.addEventListener("change", () => go({ [key]: menu.value }));
     part("filters").append(element("label", {}, spoken(key).replace(/^./, (first) => first.toUpperCase()), menu));
   }
   for (const [key, value, text] of SWITCHES.filter(([key]) => key !== "view" || columns.has("block"))) {
-    const box = element("input", { type: "checkbox", name: key, value, onchange: () => go({ [key]: box.checked ? value : "" }) });
+    const box = element("input", { type: "checkbox", name: key, value });
+    box.addEventListener("change", () => go({ [key]: box.checked ? value : "" }));
     part("switches").append(element("label", {}, box, text));
   }
   let pause = 0;
@@ -274,7 +308,7 @@ function buildControls() {
   part("controls").hidden = false;
 }
 
-/** Each menu offers the values that the other filters leave. @param {URLSearchParams} state @param {ReturnType<typeof select>} selection */
+/** Each menu offers what the other filters leave. @param {URLSearchParams} state @param {Selected} selection */
 function showControls(state, { filters, scope }) {
   for (const menu of part("filters").querySelectorAll("select")) {
     const { values, codes } = /** @type {Column} */ (columns.get(menu.name));
@@ -284,8 +318,9 @@ function showControls(state, { filters, scope }) {
     const options = offered.concat(chosen || []).sort(new Intl.Collator("en", { numeric: true }).compare);
     menu.replaceChildren(new Option("All", ""), ...options.map((value) => new Option(value, value)));
     Object.assign(menu, { value: chosen, className: chosen ? "chosen" : "" });
-    const narrows = menu.name === "instrument" ? values.length > 1 : scope.some((row) => codes[row] !== codes[scope[0]]);
-    /** @type {HTMLElement} */ (menu.parentElement).hidden = !narrows && !filters.some(([key]) => key === menu.name);
+    const varies = scope.some((row) => codes[row] !== codes[scope[0]]);
+    const isUseful = menu.name === "instrument" ? values.length > 1 : varies || chosen;
+    /** @type {HTMLElement} */ (menu.parentElement).hidden = !isUseful;
   }
   for (const box of part("switches").querySelectorAll("input")) box.checked = state.get(box.name) === box.value;
 }
@@ -298,7 +333,8 @@ function go(changes, replace = false) {
 
 async function render() {
   const [mine, state] = [++turn, readState()];
-  const [selection, terms] = [select(state), patterns(state.get("q") ?? "")];
+  const query = state.get("q") ?? "";
+  const [selection, terms] = [select(state), patterns(query)];
   const byBlock = state.get("view") === "matched" && !state.has("block");
   const size = byBlock ? BLOCKS_A_PAGE : PAGE;
   const wanted = Math.max(1, Number.parseInt(state.get("page") ?? "") || 1);
@@ -308,17 +344,20 @@ async function render() {
   const pages = () => Math.max(1, Math.ceil(entries.length / size));
   const showResults = async () => {
     const rows = entries.slice((Math.min(wanted, pages()) - 1) * size).slice(0, size);
-    const made = await Promise.all(byBlock ? rows.map((row) => matched(row, terms)) : [cards(rows, terms, state.has("block"))]);
+    const parts = byBlock ? rows.map((row) => matched(row, terms)) : [cards(rows, terms, state.has("block"))];
+    const made = await Promise.all(parts);
     if (mine !== turn) return;
     part("results").replaceChildren(...made);
+    if (terms.length) part("status").textContent = "The first results. Counting the rest…";
     for (const box of part("results").querySelectorAll("[tabindex]")) revealMatch(box);
     isShown = true;
   };
 
   showControls(state, selection);
+  showRemarks(selection, false);
   part("results").ariaBusy = "true";
   part("status").textContent = terms.length ? "Searching…" : "Loading…";
-  for await (const rows of terms.length ? search(selection.rows, terms) : [selection.rows]) {
+  for await (const rows of terms.length ? search(selection.rows, query) : [selection.rows]) {
     if (mine !== turn) return;
     found += rows.length;
     for (const row of rows) if (!byBlock || !areMatched(row, entries.at(-1) ?? -1)) entries.push(row);
@@ -326,9 +365,9 @@ async function render() {
   }
   if (!isShown) await showResults();
   if (mine !== turn) return;
-  showRemarks(selection, !found);
+  if (!found) showRemarks(selection, true);
   showPager(Math.min(wanted, pages()), pages());
-  const blocks = byBlock ? `, in ${count(entries.length, "matched set")}` : "";
+  const blocks = byBlock ? `, in ${count(entries.length, "comparison")}` : "";
   part("status").textContent = found ? count(found, "transcript") + blocks : "No transcript matches.";
   part("results").ariaBusy = "false";
 }

@@ -1,16 +1,17 @@
 //! The explorer's data, as scripts, since a page on `file://` may load nothing else.
 //!
-//! `index.js` has every transcript's labels, so filters need no more. The texts are in chunks, loaded on demand.
+//! `index.js` has every transcript's labels, so filters need no more. The texts are in chunks, loaded on demand,
+//! and `sieves.js` tells a search which chunks to skip.
 
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::{TranscriptId, folder::Folder, responses::Responses, sample::Sample};
+use super::{TranscriptId, folder::Folder, responses::Responses, sample::Sample, sieve::sieve};
 use crate::{Result, summary::By};
 
-const CHUNK_BYTES: usize = 1 << 20;
+const CHUNK_BYTES: usize = 1 << 19;
 
 // The labels that every transcript has, beside its instrument's own.
 const MATCHED_BY: [&str; 3] = ["instrument", "model", "block"];
@@ -58,16 +59,18 @@ pub(super) fn write(folder: &mut Folder, responses: &mut Responses, sample: &Sam
         index.label(row, responses.get(id)?);
     }
     let order = index.sort(ids.len());
-    let mut chunk = Vec::new();
+    let (mut chunk, mut sieves) = (Vec::new(), Vec::new());
     for (done, &row) in (1..).zip(&order) {
         chunk.extend(responses.json(ids[row])?);
         chunk.extend(b",\n");
         if chunk.len() >= CHUNK_BYTES || done == order.len() {
             write_script(folder, &index.ends.len().to_string(), &[b"[", &chunk, b"]"])?;
             index.ends.push(done);
+            sieves.push(sieve(&String::from_utf8_lossy(&chunk)));
             chunk.clear();
         }
     }
+    write_script(folder, "sieves", &[&serde_json::to_vec(&sieves)?])?;
     write_script(folder, "index", &[&serde_json::to_vec(&index)?])?;
     Ok(Coverage { held: ids.len() as u64, all: sample.offered })
 }

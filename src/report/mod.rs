@@ -10,6 +10,7 @@ mod layout;
 mod pages;
 mod responses;
 mod sample;
+mod sieve;
 mod templates;
 mod transcript;
 

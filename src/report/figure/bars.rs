@@ -25,10 +25,11 @@ pub fn draw(canvas: &mut Canvas, chart: &Chart, bars: &Bars) -> usize {
     let frame = Frame::new(canvas, chart.scale, labels, values().flatten().chain(bars.range), Some(0.0), margin);
     frame.head(canvas, chart);
     for row in rows {
-        let height = PITCH * row.values.len().min(INKS.len()) as f64;
+        let below_first = PITCH * row.values.len().min(INKS.len()).saturating_sub(1) as f64;
+        let height = below_first + PITCH + 6.0;
         let (link, numbers) = (row.link.as_ref(), in_words(chart, bars, row));
         frame.row(canvas, &Row { label: &row.label, detail: &row.detail, link, numbers, height }, |canvas, middle| {
-            let mut y = middle - (height - PITCH) / 2.0;
+            let mut y = middle - below_first / 2.0;
             for (&value, ink) in row.values.iter().zip(INKS) {
                 let (zero, end) = (frame.x(0.0), frame.x(value.unwrap_or(0.0)));
                 if value.is_some() {

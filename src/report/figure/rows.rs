@@ -49,7 +49,7 @@ impl Frame {
         let widest = labels.map(|(label, detail)| LABEL.width(label).max(DETAIL.width(detail))).fold(0.0, f64::max);
         let label_room = if canvas.is_narrow() { canvas.width } else { widest.min(WIDEST_LABEL) };
         let left = if canvas.is_narrow() { INSET } else { label_room + INSET };
-        let (range, step) = round_range(span(values, reference), if canvas.is_narrow() { 4.0 } else { 7.0 }, scale);
+        let (range, step) = round_range(span(values, reference), if canvas.is_narrow() { 5.0 } else { 7.0 }, scale);
         let steps = ((range[1] - range[0]) / step).round().min(20.0) as u32;
         let ticks = (0..=steps).map(|n| range[0] + f64::from(n) * step).map(|at| (at, tick(at, step, scale))).collect();
         Self { left, right: canvas.width - margin.min(canvas.width / 3.0) - INSET, range, ticks, reference, label_room }
@@ -85,7 +85,7 @@ impl Frame {
     pub fn row(&self, canvas: &mut Canvas, row: &Row, marks: impl FnOnce(&mut Canvas, f64)) {
         let (label, detail) = (LABEL.wrap(row.label, self.label_room, 3), DETAIL.wrap(row.detail, self.label_room, 3));
         let words = label.len() as f64 * LABEL.leading() + detail.len() as f64 * DETAIL.leading();
-        let (top, above) = (canvas.y, if canvas.is_narrow() { words + 6.0 } else { 0.0 });
+        let (top, above) = (canvas.y, if canvas.is_narrow() { words + 11.0 } else { 0.0 });
         let band = if canvas.is_narrow() { row.height + 6.0 } else { words.max(row.height) + 12.0 };
         for &(at, _) in &self.ticks {
             canvas.rect([self.x(at) - 0.5, top + above, 1.0, band], GRID);
@@ -96,7 +96,7 @@ impl Frame {
         let name = if row.detail.is_empty() { row.label.into() } else { format!("{} ({})", row.label, row.detail) };
         let area = [0.0, top, canvas.width, above + band];
         canvas.linked(row.link, &format!("{name}: {}", row.numbers), area, |canvas| {
-            let start = top + if canvas.is_narrow() { 5.0 } else { (band - words) / 2.0 };
+            let start = top + if canvas.is_narrow() { 10.0 } else { (band - words) / 2.0 };
             let next = canvas.lines(&label, [0.0, start], LABEL, Anchor::Start);
             canvas.lines(&detail, [0.0, next], DETAIL, Anchor::Start);
             marks(canvas, top + above + band / 2.0);
