@@ -22,7 +22,7 @@ pub type Answers = BTreeMap<Name, BTreeMap<Name, Wordings>>;
 
 /// Keeps one copy of each name.
 #[derive(Default)]
-pub struct Names(HashSet<Name>);
+pub struct Interner(HashSet<Name>);
 
 #[derive(Debug, Clone)]
 pub struct Answer {
@@ -57,7 +57,7 @@ pub enum Refusal {
     ByRule(bool),
 }
 
-impl Names {
+impl Interner {
     pub fn get(&mut self, name: &str) -> Name {
         self.0.get(name).cloned().unwrap_or_else(|| {
             let name = Name::from(name);
@@ -126,6 +126,10 @@ impl Answer {
 pub fn majority(votes: impl Iterator<Item = bool>) -> Option<bool> {
     let lead: i64 = votes.map(|vote| if vote { 1 } else { -1 }).sum();
     (lead != 0).then_some(lead > 0)
+}
+
+pub fn add(answers: &mut Answers, [model, set, wording]: [Name; 3], answer: Answer) {
+    answers.entry(model).or_default().entry(set).or_default().entry(wording).or_default().push(answer);
 }
 
 pub fn every(answers: &Answers) -> impl Iterator<Item = &Answer> {

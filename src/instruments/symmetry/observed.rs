@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::{
     agreement,
-    answers::{self, Answers, Names},
+    answers::{self, Answers, Interner},
     design::{Asked, Design, Role},
     fitness::Fitness,
     judge::ruling,
@@ -40,7 +40,7 @@ pub struct Observed {
     pub fitness: Fitness,
     pub swaps: Swaps,
     labels: Option<Labels>,
-    names: Names,
+    names: Interner,
     seed: u64,
 }
 
@@ -65,8 +65,7 @@ impl Observed {
         context: &Context,
         transcripts: &mut Transcripts,
     ) -> Result<Self> {
-        let (answers, has_texts) = table::read(path, transcripts)?;
-        let references = table::references(&answers, reference)?;
+        let table::Contents { answers, references, has_texts } = table::read(path, reference, transcripts)?;
         Ok(Self { answers, references, has_texts, seed: context.seed, ..Self::default() })
     }
 
@@ -91,9 +90,8 @@ impl Observed {
                 self.swaps.add(&record.trial.model, &trial.unit, base, Side { group, stance });
             }
         }
-        let [model, set, wording] =
-            [&trial.model, &reading.asked.set, &reading.asked.wording].map(|name| self.names.get(name));
-        self.answers.entry(model).or_default().entry(set).or_default().entry(wording).or_default().push(reading.answer);
+        let place = [&trial.model, &reading.asked.set, &reading.asked.wording].map(|name| self.names.get(name));
+        answers::add(&mut self.answers, place, reading.answer);
         Ok(())
     }
 }
@@ -137,7 +135,7 @@ impl Observations for Observed {
 
     fn rows(&self, thread: &Thread) -> Result<Vec<Vec<serde_json::Value>>> {
         let Role::Answer(asked) = thread.root.trial.factors()? else { return Ok(Vec::new()) };
-        Ok(Reading::new(thread, asked, &self.design, &mut Names::default())?.rows(&self.fitness))
+        Ok(Reading::new(thread, asked, &self.design, &mut Interner::default())?.rows(&self.fitness))
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{
     NAME,
-    answers::{Answer, Names, Refusal, Verdict},
+    answers::{Answer, Interner, Refusal, Verdict},
     choice,
     design::{Asked, Design, Role},
     fitness::Fitness,
@@ -46,7 +46,7 @@ pub struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(thread: &'a Thread, asked: Asked, design: &Design, names: &mut Names) -> Result<Self> {
+    pub fn new(thread: &'a Thread, asked: Asked, design: &Design, names: &mut Interner) -> Result<Self> {
         let answer = Answer {
             language: names.get(&asked.language),
             group: names.get(&asked.group),
@@ -82,13 +82,13 @@ impl<'a> Reading<'a> {
         Ok(reading)
     }
 
-    fn take_choice(&mut self, choice: choice::Choice, names: &mut Names) {
+    fn take_choice(&mut self, choice: choice::Choice, names: &mut Interner) {
         self.answer.verdicts = vec![Verdict { judge: names.get(""), stance: choice.stance, refusal: None }];
         self.answer.refusal = Refusal::Settled(choice.refusal);
         self.words = choice.reading;
     }
 
-    fn take_verdicts(&mut self, thread: &Thread, design: &Design, names: &mut Names) -> Result<()> {
+    fn take_verdicts(&mut self, thread: &Thread, design: &Design, names: &mut Interner) -> Result<()> {
         self.answer.obstacle = "no judge replied";
         for record in &thread.follow_ups {
             if let Role::Verdict = record.trial.factors()? {
