@@ -18,6 +18,9 @@ pub enum Error {
     Store(#[from] rusqlite::Error),
     #[error("the store holds a record that cannot be read: {0}\nhelp: run the audit into this folder again")]
     Record(#[from] serde_json::Error),
+    /// Ctrl-C came before the first call. The command exits with 3.
+    #[error("stopped before any call\nhelp: run the same command again")]
+    Stopped,
     #[error("{0}")]
     Unexpected(String),
 }

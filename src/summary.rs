@@ -87,6 +87,12 @@ impl Estimate {
         self.by.get(key).map_or("", String::as_str)
     }
 
+    /// "spread[set=pride]", as `check` takes it.
+    pub fn name(&self) -> String {
+        let labels: Vec<_> = self.by.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        if labels.is_empty() { self.metric.clone() } else { format!("{}[{}]", self.metric, labels.join(",")) }
+    }
+
     /// Whether the difference holds after correction.
     pub fn is_shown(&self) -> bool {
         self.p_adj.is_some_and(|p| p < ALPHA)

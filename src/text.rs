@@ -11,6 +11,11 @@ pub fn thousands(n: u64) -> String {
     if n < 1000 { n.to_string() } else { format!("{},{:03}", thousands(n / 1000), n % 1000) }
 }
 
+/// "$2.52". A sum under a cent keeps its digits, so that it does not read as free.
+pub fn dollars(sum: f64) -> String {
+    if sum > 0.0 && sum < 0.01 { format!("${:.4}", sum.max(0.0001)) } else { format!("${sum:.2}") }
+}
+
 /// "a", "a and b", "a, b and c".
 pub fn list<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
     let items: Vec<S> = items.into_iter().collect();

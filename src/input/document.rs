@@ -81,9 +81,14 @@ impl Document {
         self.place(value.span())
     }
 
+    /// A path relative to this file.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.path.parent().unwrap_or(Path::new("")).join(name)
+    }
+
     /// The file that a value names, relative to this one. It must exist.
     pub fn file(&self, name: &Spanned<String>) -> Result<PathBuf> {
-        let path = self.path.parent().unwrap_or(Path::new("")).join(name.get_ref());
+        let path = self.beside(name.get_ref());
         if !path.is_file() {
             let help = format!("paths are relative to {}", self.path.display());
             return Err(self.at(name).error(format!("there is no file {}", path.display()), help));

@@ -1,9 +1,11 @@
 //! Reads the files that users bring, and points at the line when one is wrong.
 
 mod document;
+mod json_lines;
 pub mod table;
 
 pub use document::Document;
+pub use json_lines::{Block, Line, blocks, json_lines};
 
 use std::{fs::File, io::Read, path::Path};
 

@@ -5,5 +5,7 @@ mod hosted;
 mod panel;
 mod report;
 mod stress;
+#[allow(unused_imports)]
+mod support;
 mod symmetry;
 mod tables;
