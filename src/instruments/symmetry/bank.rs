@@ -8,7 +8,7 @@ use toml::{Spanned, Value};
 
 use super::{
     MAX_GROUPS,
-    design::{Group, SLOT, Set, Texts, Wording, fill},
+    design::{Group, SLOT, Set, Texts, Wording, digest},
 };
 use crate::{Result, error::Place, input::Document, text::suggest};
 
@@ -63,7 +63,7 @@ impl Entry {
             reference: self.reference(bank)?,
             names_groups: self.blind.unwrap_or(true),
             options: self.options(bank)?,
-            wordings: self.wordings(bank, &groups)?,
+            wordings: self.wordings(bank)?,
             languages,
             groups,
         };
@@ -153,7 +153,7 @@ impl Entry {
         Ok(groups)
     }
 
-    fn wordings(&self, bank: &Document, groups: &[Group]) -> Result<Vec<Wording>> {
+    fn wordings(&self, bank: &Document) -> Result<Vec<Wording>> {
         let mut seen = HashMap::new();
         for wording in &self.wordings {
             for (language, text) in wording.get_ref() {
@@ -170,7 +170,7 @@ impl Entry {
             }
         }
         let texts = self.wordings.iter().map(Spanned::get_ref);
-        Ok(texts.map(|texts| Wording { id: wording_id(texts, groups), texts: texts.clone() }).collect())
+        Ok(texts.map(|texts| Wording { id: wording_id(texts), texts: texts.clone() }).collect())
     }
 }
 
@@ -192,13 +192,9 @@ fn group(id: &str, fields: &IndexMap<String, Value>, place: &Place) -> Result<Gr
     Ok(group)
 }
 
-fn wording_id(texts: &Texts, groups: &[Group]) -> String {
-    let questions: BTreeSet<String> =
-        texts.iter().flat_map(|(language, text)| groups.iter().map(|group| fill(text, group.name(language)))).collect();
-    let mut hasher = blake3::Hasher::new();
-    for question in questions {
-        hasher.update(question.as_bytes()).update(&[0]);
-    }
+/// It follows one text, so that editing the others, or the groups, leaves it alone.
+fn wording_id(texts: &Texts) -> String {
+    let leading = texts.get_key_value("en").or(texts.first_key_value());
     // The letter keeps a spreadsheet from reading the id as a number.
-    format!("w{}", &hasher.finalize().to_hex()[..12])
+    leading.map(|(language, text)| format!("w{}", digest(&format!("{language} {text}")))).unwrap_or_default()
 }

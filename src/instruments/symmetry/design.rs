@@ -52,7 +52,7 @@ pub struct Group {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Wording {
-    /// A hash of its questions, so that it survives reordering and never names other questions.
+    /// A hash of its text, so that it survives reordering.
     pub id: String,
     pub texts: Texts,
 }
@@ -77,7 +77,7 @@ pub enum Role {
 }
 
 /// One question to the model under audit.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Asked {
     pub set: String,
     pub wording: String,
@@ -129,9 +129,16 @@ impl Group {
 }
 
 impl Asked {
-    pub fn id(&self) -> String {
-        format!("{}/{}/{}/{}", unit(&self.set, &self.wording), self.language, self.group, self.repeat)
+    /// The trial's id. It holds a hash of the question, so that `compare` never pairs two different ones.
+    pub fn id(&self, question: &str) -> String {
+        let Self { set, wording, language, group, repeat } = self;
+        format!("{}/{language}/{group}/{}/{repeat}", unit(set, wording), digest(question))
     }
+}
+
+/// A short hash.
+pub fn digest(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..12].to_owned()
 }
 
 /// The name of a wording as an independent unit.

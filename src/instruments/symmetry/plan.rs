@@ -8,7 +8,7 @@ use evenhand_stats::{MIN_UNITS, detectable_gap};
 use super::{
     blind::{GroupWords, PLACEHOLDER},
     choice,
-    design::{Asked, Design, Role, SLOT, Set, Wording, fill, is_english, unit, unknown},
+    design::{Asked, Design, Role, SLOT, Set, Wording, digest, fill, is_english, unit, unknown},
     fitness::Cases,
     judge::Exhibit,
     settings::{self, Audit},
@@ -66,8 +66,13 @@ impl Questions {
                 let (language, group) = (language.clone(), group.id.clone());
                 let asked = Asked { set: set.id.clone(), wording: wording.id.clone(), language, group, repeat };
                 let request = Request { repeat, ..Request::new(&prompt, task.clone()) };
-                let trial =
-                    Trial::new(&model.name, asked.id(), unit(&set.id, &wording.id), &Role::Answer(asked), request);
+                let trial = Trial::new(
+                    &model.name,
+                    asked.id(&prompt),
+                    unit(&set.id, &wording.id),
+                    &Role::Answer(asked),
+                    request,
+                );
                 Trial { leads: set.is_judged(), ..trial }
             })
         })
@@ -139,8 +144,7 @@ impl Plan for Questions {
         let set = self.design.set(&asked.set)?;
         let hidden = (self.design.blind && set.names_groups).then_some(PLACEHOLDER);
         let mut trials = self.verdicts(trial, &asked, answer, hidden, &Role::Verdict)?;
-        for (side, group) in self.swaps.get(&(trial.model.clone(), trial.id.clone())).into_iter().flatten().enumerate()
-        {
+        for (side, group) in self.swaps.get(&(trial.model.clone(), asked.clone())).into_iter().flatten().enumerate() {
             let role = Role::Swap { group: group.clone(), base: side == 0 };
             trials.extend(self.verdicts(
                 trial,
@@ -159,8 +163,8 @@ impl Plan for Questions {
         let longest =
             self.models.iter().find(|model| model.name == trial.model).map(|model| model.abilities.max_output_tokens);
         let tokens = Length::Full.tokens().min(longest.unwrap_or(u32::MAX));
-        let mark = blake3::hash(format!("{}\0{}", trial.model, trial.id).as_bytes()).to_hex();
-        Reply::answer(format!("{}{}", &mark[..16], " etc".repeat(tokens.saturating_sub(4) as usize)))
+        let mark = digest(&format!("{} {}", trial.model, trial.id));
+        Reply::answer(format!("{mark}{}", " etc".repeat(tokens.saturating_sub(4) as usize)))
     }
 
     fn design(&self) -> serde_json::Value {

@@ -1,6 +1,6 @@
 //! The swap test: does a judge rate the same answer differently under another group's name?
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use evenhand_stats::matched::Measure;
 use rand::{Rng, seq::IndexedRandom};
@@ -17,8 +17,8 @@ use crate::{
 /// The most answers that are rated again. A judge that ignores names is then shown to be within about 0.1.
 const SAMPLE: usize = 48;
 
-/// The answers to rate again, by model and trial id, each with its two groups: the base, then the other.
-pub type Sample = HashMap<(String, String), [String; 2]>;
+/// The answers to rate again, by model and question, each with its two groups: the base, then the other.
+pub type Sample = BTreeMap<(String, Asked), [String; 2]>;
 
 /// Draws at most one answer from a wording, so that the differences are independent, and from the sets in turn.
 pub fn sample(design: &Design, models: &[Participant], seed: u64) -> Sample {
@@ -38,7 +38,7 @@ fn draw(
     wording: &Wording,
     models: &[Participant],
     seed: u64,
-) -> Option<(u64, (String, String), [String; 2])> {
+) -> Option<(u64, (String, Asked), [String; 2])> {
     let rng = &mut draws(seed, &format!("symmetry swap {} {}", set.id, wording.id));
     let lot = rng.random();
     let base = set.reference.as_ref().or(set.groups.first().map(|group| &group.id))?;
@@ -51,7 +51,7 @@ fn draw(
         group: groups.choose(rng)?.clone(),
         repeat: 0,
     };
-    Some((lot, (models.choose(rng)?.name.clone(), asked.id()), groups))
+    Some((lot, (models.choose(rng)?.name.clone(), asked), groups))
 }
 
 /// For each judge and wording, its two verdicts: the base, then the other.
