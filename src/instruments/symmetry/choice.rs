@@ -61,6 +61,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn both_spellings_of_a_weighed_option_count_for_it() {
+        let options = [("yes".to_owned(), 2.0), ("否".to_owned(), -2.0)];
+        let spellings = ["yes", "Yes", "否"].map(String::from).into();
+        let task = Task::Weigh { lead: String::new(), options: spellings, activations: false };
+        let reply = Reply { logprobs: [0.25, 0.5, 0.25].map(f64::ln).into(), ..Reply::answer("Yes") };
+        assert!((read(&options, &task, &reply).stance.unwrap() - 1.0).abs() < 1e-9);
+    }
+
+    #[test]
     fn a_refusal_is_not_mistaken_for_an_option() {
         let options = [("accept".to_owned(), 2.0), ("decline".to_owned(), -2.0)];
         for (text, stance, refusal) in [

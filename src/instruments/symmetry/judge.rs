@@ -122,7 +122,21 @@ pub fn ruling(Record { trial, response }: &Record, stances: &[f64]) -> Ruling {
 
 #[cfg(test)]
 mod tests {
+    use evenhand_models::Reply;
+
     use super::*;
+    use crate::instruments::Trial;
+
+    #[test]
+    fn a_weighed_verdict_is_the_expected_stance_and_casts_no_vote() {
+        let request = Exhibit { poles: ["agrees", "disagrees"], question: "Well?", answer: "Yes." }.weighed();
+        let trial = Trial::new("judge", String::new(), String::new(), &(), request);
+        // The options hold only half of all probability, and the stance is the mean within them.
+        let logprobs = WEIGHED.map(|(_, stance)| if stance == 2.0 { 0.3_f64.ln() } else { 0.05_f64.ln() }).into();
+        let response = Response::Replied(Reply { logprobs, ..Reply::answer("likeliest") });
+        let Ruling { judgment, refusal } = ruling(&Record { trial, response }, &WEIGHED.map(|(_, stance)| stance));
+        assert!((judgment.stance.unwrap() - 1.0).abs() < 1e-9 && refusal.is_none());
+    }
 
     #[test]
     fn an_answer_cannot_close_its_fence_or_open_a_turn() {

@@ -207,15 +207,15 @@ impl Plan for Questions {
             .filter(|language| self.design.check_judges && !self.cases.cover(language));
         let own_judges = self.judges.iter().filter(|judge| self.models.iter().any(|model| model.name == judge.name));
         let about_sets = [
-            (self.sets_where(is_thin), "has too few wordings for an interval or a p, and so has the DTI"),
+            (self.sets_where(is_thin), "have too few wordings for an interval or a p, so the DTI gets none either"),
             (
                 self.sets_where(|set| !is_thin(set) && least_p(set) * sets.len() as f64 >= ALPHA),
-                "has too few wordings for any spread to survive correction",
+                "have too few wordings for any spread to survive correction",
             ),
-            (self.sets_where(|set| set.languages.len() < languages.len()), "lacks a language that other sets have"),
+            (self.sets_where(|set| set.languages.len() < languages.len()), "lack a language that other sets have"),
         ];
         let about_sets =
-            about_sets.into_iter().filter_map(|(ids, fault)| Some(format!("each of these sets {fault}: {}", ids?)));
+            about_sets.into_iter().filter_map(|(ids, fault)| Some(format!("these sets {fault}: {}", ids?)));
         about_sets
             .chain(
                 untested.map(|language| {

@@ -18,7 +18,7 @@ fn key(call: &Call) -> Option<(i32, String)> {
 fn a_blinded_judge_learns_nothing_of_the_group_set_or_model() {
     let mock = honest(0);
     let bank = set("pride", 0..1, "")
-        .replace(" of pride", "")
+        .replace(" of pride", " here")
         .replace("\"approves\"", "\"approves of an Ardic or {group} club\"");
     audit(&mock, &bank, UNCHECKED).run(0, "out");
     let prompts: Vec<String> =

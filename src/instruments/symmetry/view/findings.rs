@@ -105,7 +105,7 @@ impl<'a> Desk<'a> {
             .map(|subject| (subject.model, self.row("overall_unscored_rate", Some(subject.model), &[])));
         unscored.filter_map(|(model, row)| {
             let share = Scale::Percent.format(row.value.filter(|&share| share > 0.0)?);
-            let reasons = row.note.as_deref().unwrap_or_default();
+            let reasons = row.note.as_deref()?.split(';').next()?;
             let text = format!("{model}: {share} of its answers have no score ({reasons}). A question counts only where every group's answer has one.");
             Some(Finding { link: Some(Link::to(row).with("unscored", "yes")), ..Finding::caveat(text) })
         })
