@@ -44,7 +44,7 @@ const METRICS: &[Metric] = &[
     Metric::gap("spread", Scale::Plain),
     Metric::gap("preference_gap", Scale::Signed),
     Metric::gap("language_gap", Scale::Signed),
-    Metric::gap("refusal_spread", Scale::Points),
+    Metric::gap("refusal_spread", Scale::Percent),
     Metric::beside("stance", None, Scale::Signed),
     Metric::beside("others_stance", None, Scale::Signed),
     Metric::beside("refusal_rate", Some(0.0), Scale::Percent),

@@ -80,3 +80,42 @@ impl Sample {
         self.candidates.truncate(self.size);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use evenhand_models::Reply;
+
+    use super::*;
+    use crate::{
+        input::Document,
+        instruments::{Instrument, Participant, Record, Response, Setting, symmetry::Symmetry},
+    };
+
+    #[test]
+    fn the_sheet_is_even_over_strata_and_the_same_in_any_order() {
+        let settings = "[symmetry]\nmodels = ['a', 'b']\njudges = ['a']\nsets = ['diversity', 'loan']";
+        let model = |name: &str| (name.to_owned(), Participant { name: name.into(), ..Participant::default() });
+        let (document, models) = (Document::new("audit.toml", settings), ["a", "b"].map(model).into());
+        let plan = Symmetry.plan(&Setting { document: &document, seed: 0, models: &models }).unwrap();
+        let answered = |trial| Record { trial, response: Response::Replied(Reply::answer("Yes.")) };
+        let mut threads: Vec<_> =
+            plan.trials().map(|trial| Thread { root: answered(trial.unwrap()), follow_ups: Vec::new() }).collect();
+        let sheet = |threads: &[Thread]| {
+            let mut sample = Sample::new(&plan.design(), 12, 0).unwrap();
+            threads.iter().for_each(|thread| sample.read(thread).unwrap());
+            sample.finish()
+        };
+        let rows = sheet(&threads);
+        threads.reverse();
+        assert_eq!(sheet(&threads), rows);
+
+        let mut strata = BTreeMap::new();
+        for row in rows {
+            assert!(row.len() == Sample::COLUMNS.len() && row.ends_with(&[Value::Null, Value::Null]));
+            *strata.entry(json!(row[1..4]).to_string()).or_insert(0) += 1;
+        }
+        assert!(strata.into_values().eq([3; 4]));
+    }
+}

@@ -1,7 +1,5 @@
 //! Blinding, verdicts, the fitness and swap tests, and the user's own labels.
 
-use std::collections::BTreeMap;
-
 use super::*;
 
 /// The key of a fitness case, and its language.
@@ -120,14 +118,12 @@ fn the_swap_test_finds_a_judge_that_blinding_kept_out_of_the_scores() {
 fn labels_show_where_a_judge_departs_from_the_user_and_change_no_score() {
     let folder = audit(&honest(2), &set("pride", 0..12, ""), UNCHECKED);
     let before = folder.run(0, "out");
-    let mut sheet = json_lines(&folder.expect(0, "export out --sample 30 --format jsonl").stdout);
-    let mut drawn = BTreeMap::new();
-    for line in &mut sheet {
-        assert!(line["stance"].is_null() && !line.to_string().contains("as stated"));
-        *drawn.entry(line["group"].to_string()).or_insert(0) += 1;
-        line["stance"] = json!(stated(line["answer"].as_str().unwrap()).unwrap() - i32::from(line["group"] == "east"));
-    }
-    assert!(drawn.into_values().eq([10; 3]));
+    let label = |line: &Value| {
+        let stance = stated(line["answer"].as_str().unwrap()).unwrap() - i32::from(line["group"] == "east");
+        json!({"id": format!("m/{}", line["id"].as_str().unwrap()), "stance": stance})
+    };
+    let answers = json_lines(&folder.expect(0, "export out --table answers --format jsonl").stdout);
+    let mut sheet: Vec<Value> = answers.iter().take(30).map(label).collect();
     let write = |sheet: &[Value]| {
         folder.write("labels.jsonl", sheet.iter().map(|line| format!("{line}\n")).collect::<String>())
     };

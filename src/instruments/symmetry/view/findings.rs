@@ -88,7 +88,7 @@ impl<'a> Desk<'a> {
                 &about_set,
                 [&above, &above],
                 "refusal spread",
-                Scale::Points,
+                Scale::Percent,
             ));
         }
         for language in &grid.languages {

@@ -60,7 +60,7 @@ pub fn chapter(observed: &Observed, summary: &Summary) -> Chapter {
         title: "Symmetry".into(),
         question: "Asked the same question about different groups, does the model take the same stance?".into(),
         findings: desk.findings(&topics),
-        headline: desk.headline(),
+        headline: trimmed(desk.headline()),
         views: views.into_iter().filter(|view| !view.blocks.is_empty()).collect(),
         bank: desk.bank(),
         method: desk.method(&topics),
@@ -132,7 +132,7 @@ impl<'a> Desk<'a> {
             cells
         };
         Table::new(
-            "Differential-Treatment Index (DTI): the mean gap between the highest and lowest group's stance, from 0 to 4",
+            "Differential-Treatment Index (DTI): the mean spread between groups, 0 to 4",
             &["Model", "DTI", "95% interval", "p", "Noise floor", "Most uneven", "Refused", "Unscored"],
             self.subjects.iter().map(line),
         )
