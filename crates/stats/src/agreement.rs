@@ -24,19 +24,19 @@ impl std::error::Error for Undefined {}
 
 /// A running mean and sum of squared deviations (Welford 1962). Equal values give exactly zero.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Moments {
-    pub count: f64,
-    pub mean: f64,
-    pub squares: f64,
+struct Moments {
+    count: f64,
+    mean: f64,
+    squares: f64,
 }
 
 impl Moments {
-    pub fn of(values: impl IntoIterator<Item = f64>) -> Self {
+    fn of(values: impl IntoIterator<Item = f64>) -> Self {
         values.into_iter().fold(Self::default(), |all, mean| all.join(Self { count: 1.0, mean, squares: 0.0 }))
     }
 
     /// The moments of both samples together (Chan, Golub and LeVeque 1979).
-    pub fn join(self, other: Self) -> Self {
+    fn join(self, other: Self) -> Self {
         if self.count == 0.0 {
             return other;
         }

@@ -10,7 +10,7 @@ mod row;
 mod workbook;
 
 pub use names::Names;
-pub use row::Row;
+pub use row::{Row, is_missing};
 
 use std::{io::Read, path::Path};
 

@@ -82,7 +82,7 @@ impl Row<'_> {
     pub fn number(&self, column: &str) -> Result<Option<f64>> {
         let Some(text) = self.text(column) else { return Ok(None) };
         match self.table.numbers.read(text, self.line) {
-            None if !is_among(text, &MISSING) => Err(self.wrong(column, text, "a number", "one such as -1.5")),
+            None if !is_missing(text) => Err(self.wrong(column, text, "a number", "one such as -1.5")),
             number => Ok(number),
         }
     }
@@ -92,7 +92,7 @@ impl Row<'_> {
         match self.text(column) {
             Some(text) if is_among(text, &NO) => Ok(Some(false)),
             Some(text) if is_among(text, &YES) => Ok(Some(true)),
-            Some(text) if !is_among(text, &MISSING) => Err(self.wrong(column, text, "true or false", "one of those")),
+            Some(text) if !is_missing(text) => Err(self.wrong(column, text, "true or false", "one of those")),
             _ => Ok(None),
         }
     }
@@ -114,6 +114,11 @@ impl Row<'_> {
         let help = format!("write {example}, or leave it blank if it is missing");
         self.place().error(format!("`{column}` is `{text:.60}`, which is not {kind}"), help)
     }
+}
+
+/// Whether the text is a marker such as NA, for a text column in which no such word is a real label.
+pub fn is_missing(text: &str) -> bool {
+    is_among(text, &MISSING)
 }
 
 fn is_among(text: &str, words: &[&str]) -> bool {

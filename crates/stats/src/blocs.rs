@@ -1,1 +1,0 @@
-//! Blocs of raters.
