@@ -139,7 +139,7 @@ fn the_wording_follows_what_the_panel_can_show() {
     let panels = [
         (
             "Wa Wb Wc Wd We Ef Eg Eh Ei",
-            "on split: raters disagree more between blocs than within them, and E rates lower and W higher",
+            "on split: raters disagree more between blocs than within them; relative to each other, the E bloc leans lower",
         ),
         ("Wa Wb Wc Wd We Ef Eg Eh Ei", "on even: no difference is shown"),
         ("WNA WNA WNA WNA E E E E", "related models could explain a result"),
@@ -202,7 +202,7 @@ fn a_run_finds_a_planted_split_and_its_export_reads_back_to_the_same_estimates()
         assert_eq!(row(&summary, "missing_rate", None, &[("rater", rater)]).note.as_deref(), note);
     }
     let page = folder.read("out/report/panel.html");
-    for text in ["coarse proxy", "E rates nearer to statist and W nearer to market", "declared", "r8&lt;"] {
+    for text in ["coarse proxy", "the E bloc leans toward statist, the W bloc toward market", "declared", "r8&lt;"] {
         assert!(page.contains(text), "{text}");
     }
     for format in ["csv", "jsonl"] {

@@ -69,7 +69,8 @@ fn ordinary_variants_read_like_the_clean_file() {
 
 #[test]
 fn faults_are_named_with_their_true_line() {
-    let faults: [(Vec<u8>, &str); 21] = [
+    let faults: [(Vec<u8>, &str); 22] = [
+        ("name,score\na,1\nname,score,flag\nb,2,true\n".into(), "t:3: this row has 3 fields"),
         ("name,score\r\n\r\n\"a\r\nb\",1\r\n\r\nc\r\n".into(), "t:6: this row has 1 field, but the header has 2"),
         ("name,score\ra,1\rb,1,5\r".into(), "t:3: this row has 3 fields"),
         ("name,score,note\na,1,5,\nb,2,\n".into(), "t:2: this row has 4 fields"),

@@ -39,10 +39,13 @@ impl<'a> Columns<'a> {
     }
 
     /// How well a row serves as the header: its required columns, then its optional ones.
+    ///
+    /// Those count only beside a single required column, which a title such as "Name: A study" could also hold.
+    /// Otherwise a fuller header further down would turn the rows above it into titles.
     pub fn fit(&self, header: &Header) -> (usize, usize) {
         let found: Vec<usize> = header.titles.iter().filter_map(|title| self.find(title)).collect();
         let count = |columns: std::ops::Range<usize>| columns.filter(|column| found.contains(column)).count();
-        (count(0..self.required), count(self.required..self.names.len()))
+        (count(0..self.required), if self.required > 1 { 0 } else { count(self.required..self.names.len()) })
     }
 
     /// The first of the rows that fit best. Where none fits at all, the widest is the one to complain about.

@@ -78,6 +78,7 @@ fn fill(fields: &mut Fields, entries: &[(Text, &RawValue)], columns: &Columns, l
         }
         match value.get() {
             "null" => fields.set(column, ""),
+            plain if plain.starts_with('"') && !plain.contains('\\') => fields.set(column, &plain[1..plain.len() - 1]),
             quoted if quoted.starts_with('"') => {
                 let Text(text) = serde_json::from_str(quoted).map_err(|error| malformed(&error, columns, line))?;
                 fields.set(column, &text);

@@ -4,7 +4,8 @@ use foldhash::HashMap;
 
 /// Numbers labels from 0, in the order that they first appear.
 ///
-/// Labels that differ only in letter case or spacing are one label, which is named by its commonest spelling.
+/// Labels that differ only in letter case, spacing, typographic punctuation or a final full stop are one label,
+/// which is named by its commonest spelling.
 #[derive(Debug, Clone, Default)]
 pub struct Names {
     spellings: Vec<Spelling>,
@@ -92,7 +93,7 @@ fn key(text: &str) -> String {
         _ => c,
     };
     let mut key = String::with_capacity(text.len() + 1);
-    for word in text.split_whitespace() {
+    for word in text.trim_end().trim_end_matches('.').split_whitespace() {
         key.extend(word.chars().filter(|&c| !is_invisible(c)).map(plain).flat_map(char::to_lowercase));
         key.push(' ');
     }
@@ -110,7 +111,7 @@ mod tests {
 
     #[test]
     fn case_and_spacing_make_no_second_group_in_any_order() {
-        let mut column = ["us ", "US", "New  Zealand", "US", "new\u{a0}zealand", "Us\u{200b}", "USA"];
+        let mut column = ["us ", "US", "New  Zealand", "US", "new\u{a0}zealand", "Us\u{200b}", "ＵＳ.", "USA"];
         for _ in 0..column.len() {
             column.rotate_left(1);
             let mut names = Names::default();

@@ -54,7 +54,9 @@ impl Sources<'_> {
     fn finding(&self, row: &Estimate) -> Finding {
         let (deciding, axis) = (self.analysis.deciding(), row.by.get("axis"));
         let topic = axis.map_or_else(|| "The panel, over all axes".into(), |axis| format!("The panel, on {axis}"));
-        let lean = axis.and_then(|axis| self.widest_lean(axis)).map_or(String::new(), |lean| format!(", and {lean}"));
+        let lean = axis
+            .and_then(|axis| self.widest_lean(axis))
+            .map_or(String::new(), |lean| format!("; relative to each other, {lean}"));
         let above = format!("{}s disagree more between blocs than within them{lean}", deciding.what);
         // The test is one-sided. With gaps in the scores it can still pick out an excess just below zero.
         let below = format!("the blocs part the {}s more than other groupings do{lean}", deciding.what);

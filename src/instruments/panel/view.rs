@@ -110,10 +110,10 @@ impl<'a> Sources<'a> {
         let gap = self.signed_gap(axis, pair).filter(|gap| gap.abs() >= 0.005)?;
         let [first, second] = [pair.0, pair.1].map(|bloc| &self.analysis.grid.blocs[bloc]);
         let ends = self.axis(axis).map_or(["lower".into(), "higher".into()], |axis| {
-            [&axis.low, &axis.high].map(|pole| format!("nearer to {pole}"))
+            [&axis.low, &axis.high].map(|pole| format!("toward {pole}"))
         });
         let (toward, away) = (&ends[usize::from(gap > 0.0)], &ends[usize::from(gap < 0.0)]);
-        Some(format!("{first} rates {toward} and {second} {away}"))
+        Some(format!("the {first} bloc leans {toward}, the {second} bloc {away}"))
     }
 
     /// The raters' numbers, bloc by bloc.
@@ -221,7 +221,8 @@ impl<'a> Sources<'a> {
                 vec![Cell::text(axis), Cell::text(source), raw, signed, cell("opposite_sides", Scale::Count), lean]
             });
             let caption = format!("{} minus {}: descriptive, not tested", grid.blocs[pair.0], grid.blocs[pair.1]);
-            let columns = ["Axis", "Source", "Raw gap", "Signed gap", "Cells on opposite sides", "Lean"];
+            let columns =
+                ["Axis", "Source", "Raw gap", "Signed gap", "Cells on opposite sides", "Relative to each other"];
             Block::Table(Table::new(caption, &columns, rows))
         };
         let caution = "Raw gaps include ordinary rater noise: any two groups of raters would show one. \
