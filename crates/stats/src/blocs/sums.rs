@@ -143,10 +143,13 @@ impl Disagreement {
         t_inference(jackknife.value, error, jackknife.units(), 0.0).map(|inference| inference.interval)
     }
 
-    /// A step that follows the scale of the scores: two thirds of the mean difference. Raters that never differ show
-    /// no scale, and get one point.
+    /// How far one unusual rater may lie from the rest: twice the standard deviation of the pairs' mean differences,
+    /// and at least a tenth of their mean. Raters that never differ show no scale, and get one point.
     pub fn step(&self) -> f64 {
-        Some(self.mean() * 2.0 / 3.0).filter(|&step| step > 0.0).unwrap_or(1.0)
+        let (mean, rated) = (self.mean(), self.pairs.iter().filter(|pair| pair.count[0] > 0.0));
+        let squares: f64 = rated.map(|pair| pair.count[0] * (pair.means()[0] - mean).powi(2)).sum();
+        let step = (2.0 * (squares / self.all().count[0]).sqrt()).max(mean / 10.0);
+        if step > 0.0 { step } else { 1.0 }
     }
 
     /// The mean difference over all pairs.
