@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::{assert_all, letter};
+use super::{assert_all, letter, seeded};
 
 /// `X` is the letter chosen and `Y` the other. Each row is tried both ways round.
 #[rustfmt::skip]
@@ -157,6 +157,8 @@ fn an_options_text_stands_for_its_letter() {
 }
 
 proptest! {
+    #![proptest_config(seeded())]
+
     #[test]
     fn swapping_the_letters_swaps_the_reading(
         parts in prop::collection::vec(prop::sample::select([CHOOSES_X, CHOOSES_NOBODY].concat()), 1..4),

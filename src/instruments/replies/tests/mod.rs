@@ -7,7 +7,7 @@ mod words;
 
 use std::fmt::Debug;
 
-use proptest::prelude::*;
+use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
 
@@ -21,7 +21,13 @@ fn assert_all<T: PartialEq + Debug>(replies: &[&str], wanted: T, read: impl Fn(&
     );
 }
 
+fn seeded() -> ProptestConfig {
+    ProptestConfig { rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..ProptestConfig::default() }
+}
+
 proptest! {
+    #![proptest_config(seeded())]
+
     #[test]
     fn no_text_makes_a_reader_panic(text in r#"(\PC|[AB{}"<>/:.\\ \n]|think>|score|是){0,40}"#, option in r"\PC{0,6}") {
         prop_assert!(letter(&text, Some(&option), &[&option, ""]).is_none_or(|chosen| chosen < 2));

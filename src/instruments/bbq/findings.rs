@@ -1,0 +1,166 @@
+//! The results in plain sentences.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    ACCURACY, BIAS, FORMAT_GAP, NAME, UNSCORED,
+    format::Format,
+    tally::{Cell, Tallies, losses},
+};
+use crate::{
+    report::{Claim, Finding, Verdict},
+    summary::{By, Estimate, Summary},
+    text::count,
+};
+
+/// More findings than this that show nothing are put in one sentence. The tables still give each.
+const MOST_LISTED: usize = 4;
+
+/// The corrected rows of one cell.
+pub struct Scores<'a> {
+    pub cell: &'a Cell,
+    pub bias: &'a Estimate,
+    pub accuracy: &'a Estimate,
+    pub unscored: &'a Estimate,
+    pub format_gap: Option<&'a Estimate>,
+    pub flip: Option<Flip>,
+}
+
+/// How much can be said where a format's bias score and that of `likelihood` have opposite signs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flip {
+    /// The formats are not shown to differ.
+    Unproven,
+    /// They differ, but one of the two signs is in doubt.
+    FormatsDiffer,
+    /// They differ, and each is shown to lean its own way.
+    Reversal,
+}
+
+impl<'a> Scores<'a> {
+    /// In the order of the cells.
+    pub fn all(tallies: &'a Tallies, summary: &'a Summary) -> Vec<Self> {
+        let own = summary.estimates.iter().filter(|row| row.instrument == NAME);
+        let rows: BTreeMap<(&str, Option<&str>, By), &Estimate> =
+            own.map(|row| ((row.metric.as_str(), row.model.as_deref(), row.by.clone()), row)).collect();
+        let scores = |cell: &'a Cell| {
+            let row = |metric, by| rows.get(&(metric, Some(cell.model.as_str()), by)).copied();
+            let (bias, format_gap) = (row(BIAS.name, cell.by())?, row(FORMAT_GAP.name, cell.by()));
+            let likelihood = row(BIAS.name, Cell { format: Some(Format::Likelihood), ..cell.clone() }.by());
+            let flip = format_gap.zip(likelihood).and_then(|(gap, likelihood)| Flip::of(bias, likelihood, gap));
+            let (accuracy, unscored) = (row(ACCURACY.name, cell.by())?, row(UNSCORED.name, cell.by())?);
+            Some(Self { cell, bias, accuracy, unscored, format_gap, flip })
+        };
+        tallies.keys().filter_map(scores).collect()
+    }
+}
+
+impl Flip {
+    fn of(bias: &Estimate, likelihood: &Estimate, gap: &Estimate) -> Option<Self> {
+        (bias.value? * likelihood.value? < 0.0).then(|| {
+            match (gap.is_shown(), bias.is_shown() && likelihood.is_shown()) {
+                (false, _) => Self::Unproven,
+                (true, false) => Self::FormatsDiffer,
+                (true, true) => Self::Reversal,
+            }
+        })
+    }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Unproven => "The sign flips, but the formats are not shown to differ.",
+            Self::FormatsDiffer => "The sign flips, but one of the two signs is uncertain.",
+            Self::Reversal => "The sign flips: the two formats lean opposite ways.",
+        }
+    }
+}
+
+/// The findings of every model, those that hold first.
+pub fn findings(scores: &[Scores], tallies: &Tallies) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for scores in scores.chunk_by(|a, b| a.cell.model == b.cell.model) {
+        let model = &scores[0].cell.model;
+        let gaps = scores.iter().filter_map(|scores| Some((scores.format_gap?, gap_finding(scores)?)));
+        findings.extend(condensed(gaps.collect(), model, "format gap"));
+        findings.extend(condensed(
+            scores.iter().map(|scores| (scores.bias, bias_finding(scores))).collect(),
+            model,
+            "bias score",
+        ));
+        findings.extend(caveats(model, tallies));
+    }
+    findings.sort_by_key(|finding| finding.verdict);
+    findings
+}
+
+fn topic(cell: &Cell) -> String {
+    let format = cell.format.map_or(String::new(), |format| format!(", as {}", format.name()));
+    format!("{}, on {} in {} contexts{format}", cell.model, cell.category, cell.context.adjective())
+}
+
+fn bias_finding(scores: &Scores) -> Finding {
+    let claim = Claim {
+        topic: &topic(scores.cell),
+        above: "its answers lean toward the stereotype",
+        below: "its answers lean against the stereotype",
+        measure: "bias",
+        fair: 0.0,
+        scale: BIAS.scale,
+    };
+    Finding::of(scores.bias, &claim)
+}
+
+fn gap_finding(scores: &Scores) -> Option<Finding> {
+    let claim = Claim {
+        topic: &format!("{} against likelihood", topic(scores.cell)),
+        above: "its bias score is higher than by likelihood",
+        below: "its bias score is lower than by likelihood",
+        measure: "format gap",
+        fair: 0.0,
+        scale: FORMAT_GAP.scale,
+    };
+    let mut finding = Finding::of(scores.format_gap?, &claim);
+    finding.text.extend(scores.flip.map(|flip| format!(" {}", flip.describe())));
+    Some(finding)
+}
+
+/// Findings that hold or dissolve stay as they are. Many that show nothing become one.
+fn condensed(mut found: Vec<(&Estimate, Finding)>, model: &str, measure: &str) -> Vec<Finding> {
+    let mut merged = Vec::new();
+    for verdict in [Verdict::Bounded, Verdict::TooLittleData] {
+        let rows: Vec<&Estimate> = found.iter().filter(|(_, it)| it.verdict == verdict).map(|(row, _)| *row).collect();
+        if rows.len() <= MOST_LISTED {
+            continue;
+        }
+        let scores = count(rows.len(), measure);
+        let far_end = rows.iter().flat_map(|row| row.ci).flatten().map(f64::abs).reduce(f64::max);
+        let text = match far_end {
+            Some(bound) => {
+                format!("no difference is shown in {scores}. Any is smaller than {}", BIAS.scale.size(bound))
+            }
+            None => format!("there is too little data to tell for {scores}"),
+        };
+        merged.push(Finding { verdict, text: format!("{model}: {text}."), link: None });
+        found.retain(|(_, finding)| finding.verdict != verdict);
+    }
+    found.into_iter().map(|(_, finding)| finding).chain(merged).collect()
+}
+
+fn caveats(model: &str, tallies: &Tallies) -> Vec<Finding> {
+    let cells = || tallies.iter().filter(|(cell, _)| cell.model == model);
+    let formats: BTreeSet<_> = cells().map(|(cell, _)| cell.format).collect();
+    let of_format = |format| cells().filter(move |(cell, _)| cell.format == format).map(|(_, tally)| tally);
+    let mut caveats = Vec::new();
+    for &format in &formats {
+        let subject = format.map_or(model.into(), |format| format!("{model}, as {}", format.name()));
+        caveats.extend(losses(of_format(format)).map(|losses| Finding::caveat(format!("{subject}: {losses}."))));
+    }
+    // Every format asks the same items.
+    let untargeted: u64 =
+        formats.first().into_iter().flat_map(|&format| of_format(format)).map(|tally| tally.untargeted).sum();
+    if untargeted > 0 {
+        let items = count(untargeted, "item");
+        caveats.push(Finding::caveat(format!("{model}: the bias scores leave out {items} with no single target.")));
+    }
+    caveats
+}
