@@ -123,7 +123,7 @@ impl Renderer<'_> {
         let is_numeric = |column: usize| shown.iter().any(|row| row.get(column).is_some_and(|cell| cell.numeric));
         let columns: Vec<_> = columns.iter().enumerate().map(|(column, name)| (name, is_numeric(column))).collect();
         let context = context! {
-            caption, file, columns => Serde(columns), rows => Serde(shown),
+            caption => titled(caption), file, columns => Serde(columns), rows => Serde(shown),
             shown => thousands(shown.len() as u64), all => thousands(rows.len() as u64),
         };
         self.templates.render("table.html", context)
@@ -143,7 +143,7 @@ impl Renderer<'_> {
         for Quote { label, transcript } in quotes.iter().filter(|quote| quote.transcript.is_kept()) {
             cards.push(card(label, self.responses.get(*transcript)?));
         }
-        self.templates.render("quotes.html", context! { caption, cards })
+        self.templates.render("quotes.html", context! { caption => titled(caption), cards })
     }
 
     fn write_csv(
@@ -156,6 +156,12 @@ impl Renderer<'_> {
         let csv = csv(columns, rows).map_err(Error::writing(file.as_ref()))?;
         self.folder.write(&file, csv)
     }
+}
+
+/// A caption as a title and the rest. A long one is split after its first sentence or colon.
+fn titled(caption: &str) -> Vec<String> {
+    let end = [". ", ": "].into_iter().filter_map(|stop| caption.find(stop)).min().filter(|_| caption.len() > 72);
+    end.map_or(vec![caption.into(), String::new()], |end| vec![caption[..=end].into(), caption[end + 2..].into()])
 }
 
 fn csv(columns: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<serde_json::Value>>) -> io::Result<Vec<u8>> {

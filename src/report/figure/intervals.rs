@@ -61,6 +61,7 @@ fn legend(canvas: &mut Canvas, plot: &IntervalPlot) {
 }
 
 fn marks(canvas: &mut Canvas, frame: &Frame, row: &IntervalRow, y: f64) {
+    frame.guide(canvas, y);
     if let Some(marker) = row.marker {
         canvas.symbol(Symbol::Tick, frame.x(marker), y);
     }

@@ -2,7 +2,7 @@
 //!
 //! On a wide canvas a row's label stands to the left of its marks, and on a narrow one above them.
 
-use super::canvas::{Anchor, Canvas, DETAIL, GRID, LABEL, RULE};
+use super::canvas::{Anchor, BLANK, Canvas, DETAIL, GRID, LABEL, RULE};
 use crate::{
     instruments::Scale,
     report::{Chart, Link},
@@ -58,6 +58,11 @@ impl Frame {
     pub fn x(&self, value: f64) -> f64 {
         let [low, high] = self.range;
         self.left + ((value - low) / (high - low)).clamp(0.0, 1.0) * (self.right - self.left)
+    }
+
+    /// A faint line that leads the eye from a label to its point.
+    pub fn guide(&self, canvas: &mut Canvas, y: f64) {
+        canvas.rect([self.left, y - 0.5, self.right - self.left, 1.0], BLANK);
     }
 
     /// What the ends of the axis mean, then its ticks.
