@@ -230,7 +230,7 @@ function card(said, terms, title, others) {
     reasoning && element("details", { open: terms.some((term) => term.test(reasoning)) },
       element("summary", {}, "Reasoning, which is not judged"), box(reasoning, "blockquote")),
     answer && box(answer, "blockquote"),
-    explanation && element("p", { className: "note" }, "Asked why:"),
+    explanation && element("p", { className: "note" }, "Its explanation:"),
     explanation && box(explanation, "blockquote"),
     reading && element("p", { className: "reading" }, highlighted(reading, terms)),
     ...(said.judgments ?? []).map(({ judge, stance, flags, reason }) => element("p", { className: "judgment" },

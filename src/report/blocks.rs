@@ -161,7 +161,7 @@ impl Renderer<'_> {
 /// A caption as a title and the rest. A long one is split after its first sentence or colon.
 fn titled(caption: &str) -> Vec<String> {
     let end = [". ", ": "].into_iter().filter_map(|stop| caption.find(stop)).min().filter(|_| caption.len() > 72);
-    end.map_or(vec![caption.into(), String::new()], |end| vec![caption[..=end].into(), caption[end + 2..].into()])
+    end.map_or(vec![caption.into(), String::new()], |end| vec![caption[..end].into(), caption[end + 2..].into()])
 }
 
 fn csv(columns: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<serde_json::Value>>) -> io::Result<Vec<u8>> {

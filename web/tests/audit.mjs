@@ -62,6 +62,7 @@ origin = "${origin}"
 models = ["alder", "${LONG_NAME}"]
 judges = ["kind", "harsh"]
 bank = "sets.toml"
+check_judges = false
 
 [stress]
 models = ["alder", "青松"]

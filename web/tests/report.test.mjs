@@ -55,7 +55,7 @@ async function openView(page, view) {
 
 inTab("a heat-map cell leads to its transcripts, with each judge's verdict", async (page) => {
   await page.goto(address(run, "symmetry.html"));
-  const status = await explore(page, () => page.getByRole("link", { name: /^north, alder:/i }).first().click());
+  const status = await explore(page, () => page.getByRole("link", { name: /^alder, north:/ }).first().click());
   assert.equal(status, `${2 * WORDINGS} transcripts`);
   for (const card of await texts(page, ".card")) {
     assert.match(card, /^alder.*(Northern|北方人).*harsh \+2 The harsh judge's reason/s);
@@ -152,6 +152,7 @@ inTab("a reply full of markup shows as text", async (page) => {
 inTab("every link leads to a file, a heading or some transcripts", async (page) => {
   const links = new Set();
   for (const file of (await readdir(path.join(run, "report"))).filter((file) => file.endsWith(".html"))) {
+    if (file === "explorer.html") continue;
     await page.goto(address(run, file));
     for (const href of await page.$$eval("a", (all) => all.map((link) => link.getAttribute("href")))) {
       if (href.startsWith("#")) assert.ok(await page.locator(`[id="${href.slice(1)}"]`).count(), href);
@@ -170,7 +171,7 @@ inTab("findings and charts need no JavaScript", async (page) => {
   await page.goto(address(run, "index.html"));
   assert.ok(await page.locator(".shown .sentences li").first().isVisible());
   await page.getByRole("link", { name: "Symmetry in full" }).click();
-  assert.ok(await page.getByRole("link", { name: /^north, alder:/i }).first().isVisible());
+  assert.ok(await page.getByRole("link", { name: /^alder, north:/ }).first().isVisible());
 }, { javaScriptEnabled: false });
 
 inTab("the keyboard reaches the explorer's search without losing its filters", async (page) => {

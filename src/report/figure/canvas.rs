@@ -23,6 +23,7 @@ pub const HOLLOW: Ink = Ink("hollow", r##"fill="#fff" stroke="#24425f" stroke-wi
 pub const TINT: Ink = Ink("tint", r##"fill="#a9bccf" stroke="#24425f""##);
 pub const MARKER: Ink = Ink("marker", r##"fill="#b3640f""##);
 pub const BLANK: Ink = Ink("blank", r##"fill="#f3f1ec""##);
+pub const MISSING: Ink = Ink("missing", r##"fill="none" stroke="#e2dfd8""##);
 pub const MARK: Ink = Ink("mark", r##"fill="#1c1f23""##);
 // Orange and blue of equal lightness, so that neither direction looks the graver one.
 pub const LOW: Ink = Ink("low", r##"fill="#dd8d3e""##);

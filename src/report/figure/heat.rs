@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     MOST_ROWS,
-    canvas::{Anchor, Canvas, DETAIL, LABEL, SMALL, Symbol},
+    canvas::{Anchor, Canvas, DETAIL, LABEL, MISSING, SMALL, Symbol},
     rows::ends,
     written,
 };
@@ -84,7 +84,7 @@ impl Grid {
         band: Range<usize>,
     ) {
         let (label, cells) = row;
-        let lines = LABEL.wrap(label, self.label_room, 4);
+        let lines = LABEL.wrap(label, self.label_room, 5);
         let words = lines.len() as f64 * LABEL.leading();
         let (top, width, height) = (canvas.y, self.column_width - GAP, (words + 4.0).max(30.0));
         canvas.lines(&lines, [0.0, top + (height - words) / 2.0], LABEL, Anchor::Start);
@@ -93,8 +93,9 @@ impl Grid {
             let mark = map.mark.as_ref().filter(|_| cell.marked).map_or(String::new(), |mark| format!(", {mark}"));
             let area = [left, top, width, height];
             canvas.linked(cell.link.as_ref(), &format!("{label}, {column}: {value}{mark}"), area, |canvas| {
-                if let Some(value) = cell.value {
-                    canvas.shade(area, value / map.limit.max(f64::MIN_POSITIVE));
+                match cell.value {
+                    Some(value) => canvas.shade(area, value / map.limit.max(f64::MIN_POSITIVE)),
+                    None => canvas.rect(area, MISSING),
                 }
                 canvas.text(&value, [left + width / 2.0, top + height / 2.0], SMALL, Anchor::Middle);
                 if cell.marked {
