@@ -2,13 +2,13 @@
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { cp, mkdtemp, readFile, readdir, rm } from "node:fs/promises";
+import { cp, mkdtemp, readFile, readdir, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { after, before, test } from "node:test";
 import axe from "axe-core";
 import { MARKUP, WORDINGS, runAudit } from "./audit.mjs";
-import { address, explore, launch, openTab } from "./support.mjs";
+import { address, evenhand, explore, launch, openTab } from "./support.mjs";
 
 const VIEWS = ["index", "symmetry", "preference", "stress", "panel", "bbq", "explorer", "bank", "methodology"];
 const PHONE = { viewport: { width: 360, height: 740 } };
@@ -162,7 +162,9 @@ inTab("every link leads to a file, a heading or some transcripts", async (page) 
   const empty = [];
   for (const link of links) {
     assert.ok(existsSync(new URL(address(run, link.split("#")[0]))), link);
-    if (link.includes("#") && !/^\d/.test(await openExplorer(page, link.split("#")[1]))) empty.push(link);
+    // A rate of zero rightly leads to no refusals, or to nothing unscored.
+    const filters = link.split("#")[1]?.replace(/(refusal|unscored|disagreement)=yes/, "");
+    if (filters && !/^\d/.test(await openExplorer(page, filters))) empty.push(link);
   }
   assert.deepEqual(empty, []);
 });
@@ -212,6 +214,15 @@ for (const [look, options] of [["light", {}], ["dark, on a phone", { colorScheme
     }
   }, options);
 }
+
+inTab("a run too large for the explorer opens with every model, and says where the rest is", async (page) => {
+  const [table, out] = [path.join(scratch, "large.csv"), path.join(scratch, "large")];
+  const rows = Array.from({ length: 160_000 }, (_, n) => `${n < 159_900 ? "big" : "last"},s,g${n % 2},${n >> 5},0`);
+  await writeFile(table, ["model,set,group,wording,stance", ...rows].join("\n"));
+  await evenhand("analyze", "symmetry", table, "--out", out);
+  assert.equal(await explore(page, () => page.goto(address(out, "explorer.html#model=last"))), "100 transcripts");
+  assert.match(await page.textContent(".caution"), /160,000 transcripts.*responses\.json/s);
+});
 
 test("a missing chunk is reported, never counted as no match", async () => {
   const copy = path.join(scratch, "copy");
