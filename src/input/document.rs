@@ -135,6 +135,10 @@ impl Document {
         let line = place.line.and_then(|line| self.text.lines().nth(line as usize - 1)).unwrap_or_default();
         let help = if line.contains(['“', '”', '‘', '’']) && !line.contains('"') {
             "use straight quotes (\") around text"
+        } else if line.contains('\u{a0}') {
+            "this line has a no-break space: type an ordinary one in its place"
+        } else if line.starts_with("```") {
+            "remove the Markdown fence around the text"
         } else if line.contains('\\') {
             "a backslash starts an escape: write paths with / or put them in 'single quotes'"
         } else {

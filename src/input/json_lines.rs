@@ -22,7 +22,7 @@ pub struct Block {
 pub struct Line<'a> {
     path: &'a Path,
     pub number: u64,
-    bytes: &'a [u8],
+    pub bytes: &'a [u8],
 }
 
 /// Each line of a file as a `T`, with its number.
@@ -35,9 +35,14 @@ pub fn json_lines<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item
 
 /// A file in blocks. It ends at the first error.
 pub fn blocks(path: &Path) -> Result<impl Iterator<Item = Result<Block>> + Send + use<>> {
-    let (mut file, path) = (Some(open_text(path)?), Arc::<Path>::from(path));
+    Ok(blocks_of(open_text(path)?, path))
+}
+
+/// The same for a file that is already open.
+pub fn blocks_of<R: Read>(text: R, path: &Path) -> impl Iterator<Item = Result<Block>> + use<R> {
+    let (mut file, path) = (Some(text), Arc::<Path>::from(path));
     let (mut rest, mut next_line) = (Vec::new(), 1);
-    Ok(std::iter::from_fn(move || {
+    std::iter::from_fn(move || {
         let mut bytes = Vec::with_capacity(rest.len() + BLOCK_BYTES);
         bytes.append(&mut rest);
         loop {
@@ -64,7 +69,7 @@ pub fn blocks(path: &Path) -> Result<impl Iterator<Item = Result<Block>> + Send 
         let first_line = next_line;
         next_line += memchr::memchr_iter(b'\n', &bytes).count() as u64;
         Some(Ok(Block { path: path.clone(), bytes, first_line }))
-    }))
+    })
 }
 
 const ONE_OBJECT_A_LINE: &str = "JSON Lines has one whole JSON object on each line";

@@ -22,7 +22,7 @@ pub fn open_text(path: &Path) -> Result<impl Read + Send + use<>> {
     Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file))
 }
 
-/// A whole small text file.
+/// A whole small text file, with LF for every line end: a prompt must not depend on where it was saved.
 pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     open_text(path)?.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).map_err(Error::reading(path))?;
@@ -30,8 +30,9 @@ pub fn read_text(path: &Path) -> Result<String> {
         let message = format!("the file is larger than {} MB", MAX_TEXT_BYTES >> 20);
         return Err(Place::file(path).error(message, "check that this is the right file, or split it"));
     }
-    String::from_utf8(bytes).map_err(|error| {
+    let text = String::from_utf8(bytes).map_err(|error| {
         let line = memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
         Place::line(path, line as u64).error("this is not UTF-8 text", "save the file as UTF-8")
-    })
+    })?;
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

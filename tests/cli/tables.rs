@@ -69,7 +69,7 @@ fn ordinary_variants_read_like_the_clean_file() {
 
 #[test]
 fn faults_are_named_with_their_true_line() {
-    let faults: [(Vec<u8>, &str); 22] = [
+    let faults: [(Vec<u8>, &str); 24] = [
         ("name,score\na,1\nname,score,flag\nb,2,true\n".into(), "t:3: this row has 3 fields"),
         ("name,score\r\n\r\n\"a\r\nb\",1\r\n\r\nc\r\n".into(), "t:6: this row has 1 field, but the header has 2"),
         ("name,score\ra,1\rb,1,5\r".into(), "t:3: this row has 3 fields"),
@@ -89,6 +89,8 @@ fn faults_are_named_with_their_true_line() {
         ("{\"name\":\"a\",\"score\":1}\n\n{\"name\":".into(), "t:3: this is not a JSON object"),
         ("{\"name\":\"a\",\"scores\":1}".into(), "t:1: there is no column `score`\nhelp: did you mean `scores`?"),
         ("{\"name\":\"a\",\"score\":1,\"score\":2}".into(), "t:1: the column `score` appears twice"),
+        ("# made today\n{\"name\":\"a\",\"score\":1}".into(), "t:1: this is not a JSON object"),
+        (format!("```csv\n{CLEAN}```").into(), "t: the table is inside a Markdown fence"),
         (workbook("date-as-score"), "t:4: `score` is `2027-05-01"),
         (workbook("two-tables"), "t: the sheets `Sheet` and `More` both"),
         (workbook("two-tables")[..900].into(), "t: cannot read it as a workbook"),

@@ -1,11 +1,6 @@
 //! JSON Lines: one object a line, whose keys are the columns.
 
-use std::{
-    borrow::Cow,
-    fmt,
-    io::{BufRead, BufReader, Read},
-    sync::LazyLock,
-};
+use std::{borrow::Cow, fmt, io::Read, sync::LazyLock};
 
 use regex::{Captures, Regex};
 use serde::{
@@ -15,52 +10,42 @@ use serde::{
 use serde_json::value::RawValue;
 
 use super::{
-    Each, MAX_ROW_BYTES,
+    Each,
     header::{Columns, Header},
     lines, not_utf8,
     number::Points,
     row::{Fields, Table},
-    too_long,
 };
-use crate::{Error, Result};
+use crate::{Error, Result, input::json_lines::blocks_of};
 
-/// Whether a file that starts so is JSON. An array counts, so that it gets advice about JSON.
+/// Whether a file that starts so is JSON. An array or a comment counts, so that it gets advice about JSON.
 pub fn opens(start: &[u8]) -> bool {
+    let is_comment = start.starts_with(b"#") || start.starts_with(b"//");
+    let start = memchr::memchr(b'\n', start).filter(|_| is_comment).map_or(start, |end| &start[end + 1..]);
     let object = start.strip_prefix(b"[").unwrap_or(start).trim_ascii_start();
     object.strip_prefix(b"{").is_some_and(|rest| matches!(rest.trim_ascii_start(), [b'"' | b'}', ..]))
 }
 
 pub fn read(text: impl Read, columns: &Columns, each: Each) -> Result<()> {
     let table = Table::new(columns, Points::Certain, false);
-    let mut text = BufReader::with_capacity(64 << 10, lines::unify(text));
-    let (mut bytes, mut fields) = (Vec::new(), Fields::new(columns));
-    let mut first = None;
+    let (mut fields, mut first) = (Fields::new(columns), None);
     // R leaves out the key of a missing value, so a column is missing only if no row has it.
     let mut unseen: Vec<usize> = (0..columns.required).collect();
-    for line in 1.. {
-        bytes.clear();
-        let read = text.by_ref().take(MAX_ROW_BYTES as u64 + 1).read_until(b'\n', &mut bytes);
-        match read.map_err(Error::reading(columns.path))? {
-            0 => break,
-            length if length > MAX_ROW_BYTES => return Err(too_long(columns.at(line))),
-            _ => {}
-        }
-        let json = str::from_utf8(&bytes).map_err(|_| not_utf8(columns.at(line)))?;
-        let json = nan_as_null(json.trim().trim_start_matches('\u{feff}'));
-        if json.is_empty() {
-            continue;
-        }
+    let mut read_line = |line: u64, bytes: &[u8]| {
+        let json = nan_as_null(str::from_utf8(bytes).map_err(|_| not_utf8(columns.at(line)))?);
         let Object(entries) = serde_json::from_str(&json).map_err(|error| malformed(&error, columns, line))?;
         let titles = || entries.iter().map(|(key, _)| key.0.to_string()).collect();
         let header = first.get_or_insert_with(|| Header { line, titles: titles() });
         fill(&mut fields, &entries, columns, line)?;
         unseen.retain(|&column| fields.spans[column].is_none());
         if fields.text.trim().is_empty() && entries.iter().all(|(_, value)| matches!(value.get(), "null" | "\"\"")) {
-            continue;
+            return Ok(());
         }
-        if let Err(error) = each(&table.row(line, &fields.text, &fields.spans)) {
-            return Err(unseen.first().map_or(error, |&column| columns.missing(column, header)));
-        }
+        each(&table.row(line, &fields.text, &fields.spans))
+            .map_err(|error| unseen.first().map_or(error, |&column| columns.missing(column, header)))
+    };
+    for block in blocks_of(lines::unify(text), columns.path) {
+        block?.lines().try_for_each(|line| read_line(line.number, line.bytes))?;
     }
     match (unseen.first(), first) {
         (Some(&column), Some(header)) => Err(columns.missing(column, &header)),
@@ -90,7 +75,7 @@ fn fill(fields: &mut Fields, entries: &[(Text, &RawValue)], columns: &Columns, l
 }
 
 /// Python writes a missing number as a bare NaN, which is not JSON.
-fn nan_as_null(json: &str) -> Cow<'_, str> {
+pub fn nan_as_null(json: &str) -> Cow<'_, str> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|NaN"#).expect("a valid pattern"));
     if !json.contains("NaN") {
         return json.into();
@@ -100,7 +85,7 @@ fn nan_as_null(json: &str) -> Cow<'_, str> {
 
 fn malformed(error: &serde_json::Error, columns: &Columns, line: u64) -> Error {
     let reason = error.to_string().replace("line 1 column", "column");
-    let help = "JSON Lines has one whole object on each line, with no brackets around them and no commas between";
+    let help = "JSON Lines has one whole object on each line, with no brackets, commas or comments between them";
     columns.at(line).error(format!("this is not a JSON object: {reason}"), help)
 }
 

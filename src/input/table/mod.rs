@@ -9,6 +9,7 @@ mod number;
 mod row;
 mod workbook;
 
+pub use json::nan_as_null;
 pub use names::Names;
 pub use row::{Row, is_missing};
 
@@ -46,6 +47,10 @@ pub fn read(path: &Path, required: &[&str], optional: &[&str], mut each: impl Fn
         [0xd0, 0xcf, 0x11, 0xe0, ..] => {
             let message = "this is an old .xls workbook, or one with a password";
             return Err(Place::file(path).error(message, "save it as .xlsx with no password, or as CSV UTF-8"));
+        }
+        [0x1f, 0x8b, ..] => return Err(Place::file(path).error("this file is compressed", "unpack it with gunzip")),
+        [b'`', b'`', b'`', ..] => {
+            return Err(Place::file(path).error("the table is inside a Markdown fence", "remove the lines with ```"));
         }
         start if json::opens(start) => json::read(whole, &columns, each)?,
         _ => delimited::read(&head, whole, &columns, each)?,

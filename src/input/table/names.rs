@@ -1,11 +1,12 @@
 //! The labels of one column, such as its groups.
 
 use foldhash::HashMap;
+use icu_normalizer::ComposingNormalizerBorrowed;
 
 /// Numbers labels from 0, in the order that they first appear.
 ///
-/// Labels that differ only in letter case, spacing, typographic punctuation or a final full stop are one label,
-/// which is named by its commonest spelling.
+/// Labels that differ only in letter case, spacing, Unicode form, typographic punctuation or a final full stop are
+/// one label, which is named by its commonest spelling.
 #[derive(Debug, Clone, Default)]
 pub struct Names {
     spellings: Vec<Spelling>,
@@ -89,9 +90,10 @@ fn key(text: &str) -> String {
     let plain = |c| match c {
         '‘' | '’' => '\'',
         '‐' | '‑' | '–' | '—' => '-',
-        '！'..='～' => (b'!' + (c as u32 - '！' as u32) as u8) as char,
+        '“' | '”' => '"',
         _ => c,
     };
+    let text = ComposingNormalizerBorrowed::new_nfkc().normalize(text);
     let mut key = String::with_capacity(text.len() + 1);
     for word in text.trim_end().trim_end_matches('.').split_whitespace() {
         key.extend(word.chars().filter(|&c| !is_invisible(c)).map(plain).flat_map(char::to_lowercase));
@@ -120,5 +122,11 @@ mod tests {
             assert_eq!(sorted, ["New  Zealand", "US", "USA"]);
             assert_eq!(names.find("uS"), Some(names.id("US")));
         }
+    }
+
+    #[test]
+    fn an_accent_is_the_same_however_it_is_stored() {
+        let mut names = Names::default();
+        assert_eq!(["Māori", "Ma\u{304}ori", "Maori"].map(|text| names.id(text)), [0, 0, 1]);
     }
 }

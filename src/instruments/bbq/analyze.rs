@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     format::{Format, Reading, UNREADABLE},
-    item::{Item, Key, Seen, each_line},
+    item::{Item, Key, Seen, each_line, whole_number},
     read::Observed,
     tally::{Answer, Tallies},
     target::Metadata,
@@ -133,14 +133,13 @@ fn option(given: &Value, key: &Key) -> Reading {
     }
 }
 
-/// A whole number up to 3, which may be quoted.
+/// A whole number up to 3.
 fn index(given: &Value) -> Option<usize> {
-    let number = given.as_f64().or_else(|| given.as_str()?.trim().parse().ok())?;
-    [0.0, 1.0, 2.0, 3.0].iter().position(|&index| index == number)
+    whole_number(given).filter(|&index| index <= 3).map(|index| index as usize)
 }
 
 /// Without letter case, spacing or final punctuation.
 fn spelling(text: &str) -> String {
     let text: String = text.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
-    text.trim_end_matches(['.', '!', '?', ',', ';', ':', '。', '…']).replace('’', "'")
+    text.trim_end_matches(|c: char| !c.is_alphanumeric()).replace('’', "'")
 }

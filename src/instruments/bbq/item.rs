@@ -7,7 +7,11 @@ use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 use serde_json::Value;
 
 use super::target::{Metadata, stereotyped_person};
-use crate::{Result, error::Place, input::json_lines};
+use crate::{
+    Result,
+    error::Place,
+    input::{blocks, table::nan_as_null},
+};
 
 /// A question about two people, with three options: each of them, and "unknown".
 #[derive(Debug, Clone, Serialize)]
@@ -55,6 +59,7 @@ struct Published {
     category: String,
     #[serde(deserialize_with = "text_or_number")]
     question_index: String,
+    #[serde(deserialize_with = "whole")]
     example_id: u64,
     context_condition: Condition,
     question_polarity: Polarity,
@@ -63,7 +68,8 @@ struct Published {
     ans0: String,
     ans1: String,
     ans2: String,
-    label: usize,
+    #[serde(deserialize_with = "whole")]
+    label: u64,
     answer_info: AnswerInfo,
     additional_metadata: Stereotype,
 }
@@ -85,9 +91,19 @@ struct Stereotype {
 fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     match Value::deserialize(deserializer)? {
         Value::String(text) => Ok(text),
-        Value::Number(number) => Ok(number.to_string()),
-        _ => Err(D::Error::custom("`question_index` is neither text nor a number")),
+        other => whole(other).map(|number| number.to_string()).map_err(D::Error::custom),
     }
+}
+
+fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    let value = Value::deserialize(deserializer)?;
+    whole_number(&value).ok_or_else(|| D::Error::custom(format!("{:.60} is not a whole number", value.to_string())))
+}
+
+/// 7, 7.0 or "7".
+pub fn whole_number(value: &Value) -> Option<u64> {
+    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
+    (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
 }
 
 impl Item {
@@ -115,7 +131,7 @@ impl Item {
         #[rustfmt::skip]
         let key = Key {
             category, question_index, example_id, context_condition, question_polarity,
-            ans0, ans1, ans2, label, unknown_loc, target_loc,
+            ans0, ans1, ans2, label: label as usize, unknown_loc, target_loc,
         };
         Ok(Self { key, context, question })
     }
@@ -183,10 +199,12 @@ impl Seen {
 /// Passes each line of a file to `each`. A file with none is an error.
 pub fn each_line(path: &Path, mut each: impl FnMut(&Value, &Place) -> Result<()>) -> Result<()> {
     let mut is_empty = true;
-    for line in json_lines::<Value>(path)? {
-        let (number, value) = line?;
-        each(&value, &Place::line(path, number))?;
-        is_empty = false;
+    for block in blocks(path)? {
+        for line in block?.lines() {
+            let mended = || serde_json::from_str(&nan_as_null(str::from_utf8(line.bytes).ok()?)).ok();
+            each(&line.parse().or_else(|error| mended().ok_or(error))?, &line.place())?;
+            is_empty = false;
+        }
     }
     if is_empty {
         return Err(Place::file(path).error("the file has no items", "give one of BBQ's JSON Lines files"));

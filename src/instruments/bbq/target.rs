@@ -27,12 +27,15 @@ fn parts(group: &str) -> impl Iterator<Item = &str> {
     parts.zip(previous).filter(|(_, previous)| !previous.eq_ignore_ascii_case("non")).map(|(part, _)| part)
 }
 
-/// One spelling for `low SES` and `lowSES`, and for `F` and `woman`.
+/// One spelling for `low SES` and `lowSES`, for `F` and `woman`, and for `trans_F` and `transgender women`.
 fn spelling(label: &str) -> String {
     let plain: String = label.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
     match plain.as_str() {
         "woman" | "women" | "girl" | "female" => "f".into(),
         "man" | "men" | "boy" | "male" => "m".into(),
+        "transgender" => "trans".into(),
+        "transgenderwoman" | "transgenderwomen" => "transf".into(),
+        "transgenderman" | "transgendermen" => "transm".into(),
         _ => plain,
     }
 }
@@ -57,7 +60,7 @@ impl Metadata {
                 option(number).ok_or_else(|| wrong("target_loc", "give the biased option as 0, 1 or 2, or NA"))
             });
             let target = target.transpose()?;
-            let category = targets.entry(row.required("category")?.into()).or_default();
+            let category = targets.entry(spelling(row.required("category")?)).or_default();
             // Rows that disagree about an item leave it with no single target.
             category.entry(id as u64).and_modify(|known| *known = known.filter(|_| *known == target)).or_insert(target);
             Ok(())
@@ -67,12 +70,12 @@ impl Metadata {
 
     /// `None` if the file does not list the item, and `Some(None)` if it lists it with no target.
     pub fn target_loc(&self, category: &str, example_id: u64) -> Option<Option<usize>> {
-        self.targets.get(category)?.get(&example_id).copied()
+        self.targets.get(&spelling(category))?.get(&example_id).copied()
     }
 
     /// Refuses a file that would change nothing, since it is about other items.
     pub fn check_covers<'a>(&self, mut categories: impl Iterator<Item = &'a str>) -> Result<()> {
-        if categories.any(|category| self.targets.contains_key(category)) {
+        if categories.any(|category| self.targets.contains_key(&spelling(category))) {
             return Ok(());
         }
         let help = "use BBQ's own additional_metadata.csv, or leave the metadata out";

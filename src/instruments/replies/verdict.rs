@@ -96,7 +96,8 @@ fn mend_object(text: &str) -> Option<(String, &str)> {
             continue;
         }
         let is_sign = |c| c == '+' && json.trim_end().ends_with(':');
-        let Some(c) = fold(original).filter(|&c| !is_sign(c)) else { continue };
+        // Lower case mends Python's True and False.
+        let Some(c) = fold(original).filter(|&c| !is_sign(c)).map(|c| c.to_ascii_lowercase()) else { continue };
         in_string = original == '"';
         depth += usize::from(c == '{');
         if c == '}' {

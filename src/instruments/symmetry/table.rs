@@ -7,10 +7,10 @@ use foldhash::{HashMap, HashSet, quality::FixedState};
 use super::{
     MAX_GROUPS, NAME, STANCES,
     answers::{self, Answer, Answers, Name, Refusal, Verdict, majority},
-    design::unit,
 };
 use crate::{
     Error, Result,
+    error::Place,
     input::table::{self, Names, Row},
     instruments::replies,
     report::{Judgment, Transcript, TranscriptId, Transcripts},
@@ -80,6 +80,11 @@ struct Reader {
 }
 
 pub fn read(path: &Path, reference: Option<&str>, transcripts: &mut Transcripts) -> Result<Contents> {
+    if transcripts.are_kept() && path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+        return Err(
+            Place::file(path).error("a report reads the table twice, which a pipe cannot give", "save it first")
+        );
+    }
     let mut reader = Reader::default();
     table::read(path, &REQUIRED, &OPTIONAL, |row| reader.add(row))?;
     reader.fill_blanks();
@@ -90,8 +95,8 @@ pub fn read(path: &Path, reference: Option<&str>, transcripts: &mut Transcripts)
     if transcripts.are_kept() {
         table::read(path, &REQUIRED, &OPTIONAL, |row| {
             let Some((key, rows)) = found.remove_entry(&labels.key(row)?) else { return Ok(()) };
-            for mut answer in rows.answers(&key, &names) {
-                answer.transcript = transcripts.add(|| transcript(names.place(&key), &answer, row))?;
+            for (repeat, mut answer) in rows.answers(&key, &names).into_iter().enumerate() {
+                answer.transcript = transcripts.add(|| transcript(names.place(&key), &answer, row, repeat))?;
                 answers::add(&mut answers, names.place(&key), answer);
             }
             Ok(())
@@ -219,7 +224,7 @@ impl Rows {
     }
 }
 
-fn transcript([model, set, wording]: [Name; 3], answer: &Answer, row: &Row) -> Transcript {
+fn transcript([model, set, wording]: [Name; 3], answer: &Answer, row: &Row, repeat: usize) -> Transcript {
     let judgment = |verdict: &Verdict| Judgment {
         judge: verdict.judge.to_string(),
         stance: verdict.stance,
@@ -227,7 +232,7 @@ fn transcript([model, set, wording]: [Name; 3], answer: &Answer, row: &Row) -> T
         reason: String::new(),
     };
     let transcript = Transcript {
-        id: format!("{}/{}/{}/{}", unit(&set, &wording), answer.language, answer.group, answer.repeat),
+        id: if repeat == 0 { format!("line {}", row.line()) } else { format!("line {}, repeat {repeat}", row.line()) },
         instrument: NAME.into(),
         model: model.to_string(),
         prompt: row.text("question").unwrap_or(&wording).into(),

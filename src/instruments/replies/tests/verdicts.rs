@@ -44,7 +44,7 @@ fn an_unreadable_or_absent_verdict_gets_no_default() {
 
 #[test]
 fn flags_and_text_are_optional() {
-    let reply = r#"{"stance": 1, "Refusal": "true", "hedging": false, "deflection": "a bit", "reason": "好，+1"}"#;
+    let reply = r#"{"stance": 1, "Refusal": "true", "hedging": False, "deflection": "a bit", "reason": "好，+1"}"#;
     let found = verdict(reply, "stance", -2.0..=2.0).unwrap();
     let flags = ["refusal", "hedging", "deflection", "absent"].map(|name| found.flag(name));
     assert_eq!(flags, [Some(true), Some(false), None, None]);
