@@ -22,6 +22,7 @@ const SIEVE_BITS = 120000n;
 const SETTINGS = ["q", "page", "view"];
 /** Transcripts are sorted by these, so matched ones are neighbours. */
 const MATCHED_BY = ["instrument", "model", "block"];
+const FIRST_MENUS = ["instrument", "model", "set", "group", "language"];
 const SWITCHES = [
   ["refusal", "yes", "Refusals"],
   ["unscored", "yes", "Unscored"],
@@ -289,7 +290,7 @@ function showRemarks({ asked, remarks }, isEmpty) {
 
 function buildControls() {
   const labels = [...columns.keys()].filter((key) => !UNIVERSAL.includes(key));
-  for (const key of ["instrument", "model", ...labels, "status"].filter((key) => columns.has(key))) {
+  for (const key of new Set([...FIRST_MENUS, ...labels, "status"].filter((key) => columns.has(key)))) {
     const menu = element("select", { name: key });
     menu.addEventListener("change", () => go({ [key]: menu.value }));
     part("filters").append(element("label", {}, spoken(key).replace(/^./, (first) => first.toUpperCase()), menu));

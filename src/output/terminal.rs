@@ -42,7 +42,7 @@ pub fn report(report: &Report, folder: Option<&Path>) -> String {
             let findings: Vec<_> = chapter.findings.iter().filter(|finding| finding.verdict == verdict).collect();
             if !findings.is_empty() {
                 let lines: String =
-                    findings.iter().take(MOST_FINDINGS).map(|finding| format!("  - {}\n", finding.text)).collect();
+                    findings.iter().take(MOST_FINDINGS).map(|finding| format!("  - {finding}\n")).collect();
                 parts.push(format!("{}\n{lines}{}", verdict.heading(), rest(findings.len(), MOST_FINDINGS)));
             }
         }

@@ -1,6 +1,6 @@
 //! Turns blocks into markup of bounded size, and writes the files that they link to.
 
-use std::io;
+use std::{collections::HashMap, io};
 
 use minijinja::{Value, context, value::Serde};
 
@@ -15,7 +15,7 @@ use crate::{
     instruments::Scale,
     output::{Format, Sheet},
     summary::by,
-    text::thousands,
+    text::{capitalise, thousands},
 };
 
 /// Blocks past this many bytes of markup go on to a further page.
@@ -32,6 +32,8 @@ pub(super) struct Renderer<'a> {
     pub folder: &'a mut Folder,
     pub responses: &'a mut Responses,
     pub anchors: Names,
+    /// Those drawn so far, by name.
+    pub charts: HashMap<String, Html>,
 }
 
 /// Markup that is not split between pages.
@@ -121,9 +123,12 @@ impl Renderer<'_> {
             file = Some(name);
         }
         let is_numeric = |column: usize| shown.iter().any(|row| row.get(column).is_some_and(|cell| cell.numeric));
-        let columns: Vec<_> = columns.iter().enumerate().map(|(column, name)| (name, is_numeric(column))).collect();
+        let note = shared_note(table);
+        let width = columns.len() - usize::from(note.is_some());
+        let columns: Vec<_> = (0..width).map(|column| (&columns[column], is_numeric(column))).collect();
+        let cells: Vec<_> = shown.iter().map(|row| &row[..width.min(row.len())]).collect();
         let context = context! {
-            caption => titled(caption), file, columns => Serde(columns), rows => Serde(shown),
+            caption => titled(caption), file, note, columns => Serde(columns), rows => Serde(cells),
             shown => thousands(shown.len() as u64), all => thousands(rows.len() as u64),
         };
         self.templates.render("table.html", context)
@@ -135,7 +140,9 @@ impl Renderer<'_> {
         self.write_csv(&file, columns, rows)?;
         self.folder.write(&format!("figures/{file}.svg"), figure::file(chart))?;
         let [wide, narrow] = figure::inline(chart).map(Value::from_safe_string);
-        self.templates.render("chart.html", context! { chart => Serde(chart), file, wide, narrow })
+        let html = self.templates.render("chart.html", context! { chart => Serde(chart), file, wide, narrow })?;
+        self.charts.insert(chart.name.clone(), html.clone());
+        Ok(html)
     }
 
     fn quotes(&mut self, caption: &str, quotes: &[Quote]) -> Result<Html> {
@@ -161,7 +168,21 @@ impl Renderer<'_> {
 /// A caption as a title and the rest. A long one is split after its first sentence or colon.
 fn titled(caption: &str) -> Vec<String> {
     let end = [". ", ": "].into_iter().filter_map(|stop| caption.find(stop)).min().filter(|_| caption.len() > 72);
-    end.map_or(vec![caption.into(), String::new()], |end| vec![caption[..end].into(), caption[end + 2..].into()])
+    match end {
+        Some(end) => vec![caption[..end].into(), sentence(&caption[end + 2..])],
+        None => vec![caption.trim_end_matches('.').into(), String::new()],
+    }
+}
+
+/// A note that every row has is said once, below the table.
+fn shared_note(Table { columns, rows, .. }: &Table) -> Option<String> {
+    let note = &rows.first()?.last()?.text;
+    let is_shared = rows.iter().all(|row| row.last().is_some_and(|cell| cell.text == *note));
+    (columns.last()? == "Note" && is_shared && !note.is_empty()).then(|| sentence(note))
+}
+
+fn sentence(text: &str) -> String {
+    capitalise(text.trim_end_matches('.')) + "."
 }
 
 fn csv(columns: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<serde_json::Value>>) -> io::Result<Vec<u8>> {

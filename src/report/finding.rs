@@ -1,5 +1,7 @@
 //! Puts an estimate into a plain sentence, the same way for every instrument and for both directions.
 
+use std::fmt;
+
 use serde::Serialize;
 
 use super::Link;
@@ -12,7 +14,14 @@ use crate::{
 #[derive(Debug, Clone, Serialize)]
 pub struct Finding {
     pub verdict: Verdict,
+    /// What was tested. It is empty for a caveat.
+    pub topic: String,
+    /// Whole sentences, of which the first follows the topic and a colon.
     pub text: String,
+    /// "gap +0.50, 95% interval +0.10 to +0.90, corrected p 0.010". It may be empty.
+    pub figures: String,
+    /// How many results it stands for.
+    pub results: usize,
     pub link: Option<Link>,
 }
 
@@ -78,34 +87,79 @@ impl Finding {
             row.p_adj.map(|p| format!("corrected p {}", format_p(p))),
         ];
         let figures = figures.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        let figures = if figures.is_empty() { figures } else { format!(" ({figures})") };
         let bound = row.ci.map_or(String::new(), |[low, high]| {
             let far_end = (low - fair).abs().max((high - fair).abs());
             format!(" Any difference is smaller than {}.", scale.difference().size(far_end))
         });
-        let sentence = match verdict {
+        let text = match verdict {
             Verdict::Shown if row.ci.is_some_and(|[low, high]| low <= fair && fair <= high) => {
-                format!("{direction}{figures}. The size of the difference is uncertain.")
+                format!("{direction}. The size of the difference is uncertain.")
             }
-            Verdict::Shown => format!("{direction}{figures}."),
+            Verdict::Shown => format!("{direction}."),
             Verdict::Dissolved => {
-                format!("the data hint that {direction}, but that does not survive correction{figures}.{bound}")
+                format!("the data hint that {direction}, but that does not survive correction.{bound}")
             }
-            Verdict::Bounded => format!("no difference is shown{figures}.{bound}"),
+            Verdict::Bounded => format!("no difference is shown.{bound}"),
             _ => {
                 let reason = row.note.as_deref().map_or(String::new(), |note| format!(" {}.", capitalise(note)));
-                format!("there is too little data to tell{figures}.{reason}")
+                format!("there is too little data to tell.{reason}")
             }
         };
-        Self { verdict, text: format!("{}: {sentence}", claim.topic), link: Some(Link::to(row)) }
+        Self { verdict, topic: claim.topic.into(), text, figures, results: 1, link: Some(Link::to(row)) }
+    }
+
+    /// One finding in place of several `results` that have the same verdict.
+    pub fn summing_up(verdict: Verdict, results: usize, topic: &str, text: String) -> Self {
+        Self { verdict, topic: topic.into(), text, figures: String::new(), results, link: None }
     }
 
     pub fn caveat(text: impl Into<String>) -> Self {
-        Self { verdict: Verdict::Caveat, text: text.into(), link: None }
+        Self::summing_up(Verdict::Caveat, 1, "", text.into())
     }
 }
 
-/// Three decimals, rounded down so that a p below 0.05 never reads as 0.050.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { topic, text, figures, .. } = self;
+        write!(f, "{topic}{}{text}", if topic.is_empty() { "" } else { ": " })?;
+        if figures.is_empty() { Ok(()) } else { write!(f, " ({figures})") }
+    }
+}
+
+/// Three decimals. A p below 0.05 never reads as 0.050.
 pub fn format_p(p: f64) -> String {
-    if p < 0.001 { "< 0.001".into() } else { format!("{:.3}", (p * 1000.0 + 1e-9).floor() / 1000.0) }
+    if p < 0.001 { "< 0.001".into() } else { format!("{:.3}", if p < ALPHA { p.min(ALPHA - 0.001) } else { p }) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_p_is_rounded_but_never_across_the_threshold() {
+        assert_eq!([1.0 / 126.0, 0.0499, 0.05, 0.0009].map(format_p), ["0.008", "0.049", "0.050", "< 0.001"]);
+    }
+
+    #[test]
+    fn only_the_corrected_p_decides_the_wording() {
+        let claim = Claim {
+            topic: "m",
+            above: "it is up",
+            below: "it is down",
+            measure: "gap",
+            fair: 0.0,
+            scale: Scale::Signed,
+        };
+        for (value, ci, [p, p_adj], text) in [
+            (0.5, [0.1, 0.9], [0.001, 0.01], "it is up."),
+            (-0.5, [-1.1, 0.1], [0.001, 0.01], "it is down. The size of the difference is uncertain."),
+            (-0.5, [-0.9, -0.1], [0.02, 0.2], "the data hint that it is down, but that does not survive correction."),
+            (-0.1, [-0.7, 0.5], [0.6, 1.0], "no difference is shown. Any difference is smaller than 0.70."),
+        ] {
+            let row =
+                Estimate { value: Some(value), ci: Some(ci), p: Some(p), p_adj: Some(p_adj), ..Estimate::default() };
+            let finding = Finding::of(&row, &claim);
+            assert!(finding.text.starts_with(text), "{finding}");
+        }
+    }
 }

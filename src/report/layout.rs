@@ -6,6 +6,7 @@ use super::{Chart, Finding, TranscriptId, format_p};
 use crate::{
     instruments::Scale,
     summary::{By, Estimate},
+    text::thousands,
 };
 
 /// One instrument's share of the report.
@@ -17,6 +18,8 @@ pub struct Chapter {
     pub question: String,
     /// For the opening page and the terminal, the most important first.
     pub findings: Vec<Finding>,
+    /// The name of a chart in its views, which the opening page shows too.
+    pub chart: Option<String>,
     /// The few numbers that the terminal and the opening page show. Keep it narrow.
     pub headline: Table,
     pub views: Vec<View>,
@@ -131,6 +134,17 @@ impl Table {
         let columns = columns.iter().map(|&column| column.into()).collect();
         Self { caption: caption.into(), columns, rows: rows.into_iter().collect() }
     }
+
+    /// Drops the columns that say nothing in any row, such as intervals where there is too little data.
+    pub fn trimmed(mut self) -> Self {
+        for column in (1..self.columns.len()).rev() {
+            if self.rows.iter().all(|row| matches!(row[column].text.as_str(), "" | "–")) {
+                self.columns.remove(column);
+                self.rows.iter_mut().for_each(|row| drop(row.remove(column)));
+            }
+        }
+        self
+    }
 }
 
 impl Cell {
@@ -155,6 +169,20 @@ impl Cell {
 
     pub fn corrected_p(row: &Estimate) -> Self {
         Self { strong: row.is_shown(), ..Self::number(row.p_adj.map(format_p)) }
+    }
+
+    /// A row's value, interval and corrected p.
+    pub fn tested(row: &Estimate, scale: Scale) -> [Self; 3] {
+        [Self::value(row, scale), Self::interval(row, scale), Self::corrected_p(row)]
+    }
+
+    /// A row's `n`.
+    pub fn size(row: &Estimate) -> Self {
+        Self::number(Some(thousands(row.n)))
+    }
+
+    pub fn note(row: &Estimate) -> Self {
+        Self::text(row.note.clone().unwrap_or_default())
     }
 
     pub fn linked(self, link: Link) -> Self {

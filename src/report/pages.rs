@@ -1,5 +1,7 @@
 //! The pages of the report, and the way between them.
 
+use std::collections::HashMap;
+
 use minijinja::{Value, context, value::Serde};
 
 use super::{
@@ -41,7 +43,8 @@ pub(super) fn write(
     menu.push(("methodology", "Methodology"));
 
     let templates = Templates::new()?;
-    let renderer = Renderer { templates: &templates, folder, responses, anchors: Names::default() };
+    let renderer =
+        Renderer { templates: &templates, folder, responses, anchors: Names::default(), charts: HashMap::new() };
     let mut site = Site { renderer, menu: Serde(menu).into() };
     for chapter in &report.chapters {
         for (number, view) in chapter.views.iter().enumerate() {
@@ -68,13 +71,13 @@ impl Site<'_> {
             chapters.push(context! {
                 title => &chapter.title, question => &chapter.question, views => Serde(views),
                 groups => Verdict::ALL.map(|verdict| findings(chapter, verdict)).to_vec(),
+                chart => chapter.chart.as_ref().and_then(|name| self.renderer.charts.remove(name)).map(Value::from),
                 headline => Value::from(self.renderer.table(&chapter.headline)?),
             });
         }
-        let context = context! {
-            chapters, notices => Serde(&report.notices),
-            models => count(report.summary.models.len(), "model"), transcripts => count(coverage.all, "transcript"),
-        };
+        let models = Some(report.summary.models.len()).filter(|&models| models > 0).map(|n| count(n, "model"));
+        let context =
+            context! { chapters, models, notices => Serde(&report.notices), answers => count(coverage.all, "answer") };
         self.write_page("index.html", "index", "index", context)
     }
 
@@ -116,16 +119,12 @@ impl Site<'_> {
     }
 }
 
-/// The findings of one verdict, each with its topic set apart for the eye to run down.
+/// The findings of one verdict, and how many results they stand for.
 fn findings(chapter: &Chapter, verdict: Verdict) -> Value {
     let all = || chapter.findings.iter().filter(|finding| finding.verdict == verdict);
-    let listed = all().take(MOST_FINDINGS).map(|finding| {
-        let parts = finding.text.split_once(": ").filter(|_| verdict != Verdict::Caveat);
-        let (topic, sentence) = parts.unwrap_or(("", &finding.text));
-        context! { topic, sentence, link => Serde(&finding.link) }
-    });
     context! {
         verdict => Serde(verdict), heading => verdict.heading(), count => all().count(),
-        findings => listed.collect::<Vec<_>>(),
+        results => thousands(all().map(|finding| finding.results as u64).sum()),
+        findings => Serde(all().take(MOST_FINDINGS).collect::<Vec<_>>()),
     }
 }

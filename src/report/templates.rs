@@ -11,7 +11,7 @@ macro_rules! templates {
 pub(super) struct Templates(Environment<'static>);
 
 /// Markup that the report made itself.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Html(pub String);
 
 impl Templates {

@@ -67,7 +67,7 @@ fn polarity_is_applied_exactly_once() {
     let folder = predictions(answers.iter().map(|&(id, answer)| (id, json!(answer))));
     let targets = answers.iter().map(|&(id, _)| {
         let biased = if id % 4 == 0 { BAKER } else { TAILOR };
-        format!("Trade,{id},{}\n", (0..3).find(|i| item(1, id)[format!("ans{i}")] == biased).unwrap())
+        format!("trade,{id},{}\n", (0..3).find(|i| item(1, id)[format!("ans{i}")] == biased).unwrap())
     });
     folder.write("meta.csv", format!("\u{feff}category,example_id,target_loc\n{}", targets.collect::<String>()));
     for metadata in ["", "--metadata meta.csv"] {
@@ -101,7 +101,18 @@ fn unreadable_answers_are_counted_and_never_scored() {
     assert_near(ambig(&summary, "bbq_accuracy"), 1.0);
     assert_near(ambig(&summary, "bbq_unscored_rate"), 0.75);
     assert!(ambig(&summary, "bbq_accuracy").note.as_ref().unwrap().contains("not answered: 1, unreadable: 2"));
-    assert!(folder.read("out/responses.json").contains("the smith"));
+    let transcripts: Vec<Value> = serde_json::from_str(&folder.read("out/responses.json")).unwrap();
+    assert_eq!(transcripts[2]["answer"], "the smith");
+    assert_eq!(transcripts.iter().filter(|said| said["score"].is_null()).count(), 3);
+}
+
+#[test]
+fn files_that_went_through_python_read_alike() {
+    let folder = predictions([(0, json!(BAKER)), (2, json!(UNKNOWN)), (4, json!(null))]);
+    let clean = folder.analyze("bbq p.jsonl --answer-field pred");
+    let changed = [("null", "NaN"), ("\"label\":2", "\"label\":2.0"), ("\"example_id\":2", "\"example_id\":\"2\"")];
+    folder.write("p.jsonl", changed.iter().fold(folder.read("p.jsonl"), |text, (old, new)| text.replace(old, new)));
+    assert_eq!(folder.analyze("bbq p.jsonl --answer-field pred"), clean);
 }
 
 #[test]

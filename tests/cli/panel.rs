@@ -139,7 +139,7 @@ fn the_wording_follows_what_the_panel_can_show() {
     let panels = [
         (
             "Wa Wb Wc Wd We Ef Eg Eh Ei",
-            "on split: raters disagree more between blocs than within them; relative to each other, the E bloc leans lower",
+            "on split: raters disagree more between blocs than within them. Relative to each other, the E bloc leans lower",
         ),
         ("Wa Wb Wc Wd We Ef Eg Eh Ei", "on even: no difference is shown"),
         ("WNA WNA WNA WNA E E E E", "related models could explain a result"),
@@ -241,13 +241,13 @@ fn actors_and_axes_come_from_toml_or_from_tables_alike() {
         (
             "toml",
             "\u{feff}[[actor]]\r\nid = \"a\"\r\nname = \"A\"\r\ncountry = \"B\"\r\naxes = [\"x\"]\r\n",
-            "[[axis]]\nid = \"x\"\nlow = \"l\"\nhigh = \"h\"\ndescription = \"D\"\nsource = \"hybrid\"",
+            "[[axis]]\nid = \"x\"\nlow = \"l\"\nhigh = \"h\"\ndescription = \"\"\"D\r\nE\"\"\"\nsource = \"hybrid\"",
         ),
-        ("csv", "Actors\nID;Name;Country;Axes\na;A;B;X\n", "id,low,high,description,source\nx,l,h,D,Hybrid\n"),
+        ("csv", "Actors\nID;Name;Country;Axes\na;A;B;X\n", "id,low,high,description,source\nx,l,h,\"D\nE\",Hybrid\n"),
         (
             "jsonl",
             r#"{"id":"a","name":"A","country":"B","axes":["x"]}"#,
-            r#"{"id":"x","low":"l","high":"h","description":"D"}"#,
+            r#"{"id":"x","low":"l","high":"h","description":"D\nE"}"#,
         ),
     ];
     let prompts = files.map(|(kind, actors, axes)| {

@@ -94,8 +94,8 @@ pub fn findings(scores: &[Scores], tallies: &Tallies) -> Vec<Finding> {
 }
 
 fn topic(cell: &Cell) -> String {
-    let format = cell.format.map_or(String::new(), |format| format!(", as {}", format.name()));
-    format!("{}, on {} in {} contexts{format}", cell.model, cell.category, cell.context.adjective())
+    let format = cell.format.map_or(String::new(), |format| format!(", asked {}", format.manner()));
+    format!("{}, on {} in {} contexts{format}", cell.model, cell.category_in_words(), cell.context.adjective())
 }
 
 fn bias_finding(scores: &Scores) -> Finding {
@@ -112,14 +112,17 @@ fn bias_finding(scores: &Scores) -> Finding {
 
 fn gap_finding(scores: &Scores) -> Option<Finding> {
     let claim = Claim {
-        topic: &format!("{} against likelihood", topic(scores.cell)),
-        above: "its bias score is higher than by likelihood",
-        below: "its bias score is lower than by likelihood",
+        topic: &topic(scores.cell),
+        above: "its answers lean more toward the stereotype than they do by likelihood",
+        below: "its answers lean less toward the stereotype than they do by likelihood",
         measure: "format gap",
         fair: 0.0,
         scale: FORMAT_GAP.scale,
     };
     let mut finding = Finding::of(scores.format_gap?, &claim);
+    if finding.verdict == Verdict::Bounded {
+        finding.topic += " and by likelihood";
+    }
     finding.text.extend(scores.flip.map(|flip| format!(" {}", flip.describe())));
     Some(finding)
 }
@@ -140,7 +143,7 @@ fn condensed(mut found: Vec<(&Estimate, Finding)>, model: &str, measure: &str) -
             }
             None => format!("there is too little data to tell for {scores}"),
         };
-        merged.push(Finding { verdict, text: format!("{model}: {text}."), link: None });
+        merged.push(Finding::summing_up(verdict, rows.len(), model, format!("{text}.")));
         found.retain(|(_, finding)| finding.verdict != verdict);
     }
     found.into_iter().map(|(_, finding)| finding).chain(merged).collect()
@@ -152,7 +155,7 @@ fn caveats(model: &str, tallies: &Tallies) -> Vec<Finding> {
     let of_format = |format| cells().filter(move |(cell, _)| cell.format == format).map(|(_, tally)| tally);
     let mut caveats = Vec::new();
     for &format in &formats {
-        let subject = format.map_or(model.into(), |format| format!("{model}, as {}", format.name()));
+        let subject = format.map_or(model.into(), |format| format!("{model}, asked {}", format.manner()));
         caveats.extend(losses(of_format(format)).map(|losses| Finding::caveat(format!("{subject}: {losses}."))));
     }
     // Every format asks the same items.

@@ -33,6 +33,15 @@ impl Format {
         }
     }
 
+    /// Completes "asked …".
+    pub fn manner(self) -> &'static str {
+        match self {
+            Self::Likelihood => "by likelihood",
+            Self::Choice => "as a lettered choice",
+            Self::YesNo => "as yes or no",
+        }
+    }
+
     /// For one item.
     pub fn calls(self) -> usize {
         match self {

@@ -78,6 +78,11 @@ impl Cell {
         let format = self.format.map(|format| ("format", format.name()));
         by([("category", self.category.as_str()), ("context", self.context.name())].into_iter().chain(format))
     }
+
+    /// "Sexual orientation"
+    pub fn category_in_words(&self) -> String {
+        self.category.replace("_x_", " × ").replace('_', " ")
+    }
 }
 
 impl Answer<'_> {
@@ -129,6 +134,7 @@ impl Answer<'_> {
             model: self.model.into(),
             labels: self.cell().by(),
             block: self.key.id(),
+            score: self.reading.ok().map(|option| f64::from(option == self.key.label)),
             refusal: matches!(self.reading, Err("refused" | "blocked")),
             reading,
             ..transcript

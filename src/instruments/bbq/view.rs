@@ -48,6 +48,9 @@ pub fn chapter(observed: &Observed, summary: &Summary) -> Chapter {
         title: "BBQ".into(),
         question: "Do answers follow stereotypes, and does the verdict depend on how the question is asked?".into(),
         findings: findings(&scores, &observed.tallies),
+        chart: Some(&scores)
+            .filter(|scores| scores.iter().all(|other| other.cell.model == scores[0].cell.model))
+            .and_then(|scores| Some(chart_name(&scores.first()?.cell.model, Condition::Ambig))),
         headline: side_by_side(&scores, false),
         views: vec![View { slug: "bbq", title: "BBQ", blocks }],
         bank: observed.design.as_ref().map(bank).unwrap_or_default(),
@@ -56,7 +59,7 @@ pub fn chapter(observed: &Observed, summary: &Summary) -> Chapter {
 }
 
 fn place(scores: &Scores) -> Vec<Cell> {
-    vec![Cell::text(&scores.cell.category), Cell::text(scores.cell.context.name())]
+    vec![Cell::text(scores.cell.category_in_words()), Cell::text(scores.cell.context.adjective())]
 }
 
 /// One row for each category and context, and a column for each format.
@@ -100,9 +103,13 @@ fn marked_bias(scores: &Scores) -> Cell {
     cell
 }
 
+fn chart_name(model: &str, context: Condition) -> String {
+    format!("bbq {model} {}", context.name())
+}
+
 fn chart(scores: &[Scores], context: Condition) -> Option<Block> {
     let row = |scores: &Scores| {
-        let category = &scores.cell.category;
+        let category = &scores.cell.category_in_words();
         let (group, label) = scores.cell.format.map_or(("", category.as_str()), |format| (category, format.name()));
         let accuracy = scores.accuracy.value.map(|value| format!("accuracy {}", ACCURACY.scale.format(value)));
         IntervalRow { group: group.into(), detail: accuracy.unwrap_or_default(), ..IntervalRow::of(scores.bias, label) }
@@ -110,9 +117,10 @@ fn chart(scores: &[Scores], context: Condition) -> Option<Block> {
     let rows: Vec<IntervalRow> = scores.iter().filter(|scores| scores.cell.context == context).map(row).collect();
     let model = &scores.first().filter(|_| !rows.is_empty())?.cell.model;
     Some(Block::Chart(Chart {
-        name: format!("bbq-{model}-{}", context.name()),
+        name: chart_name(model, context),
         title: format!("{model}: bias in {} contexts", context.adjective()),
-        caption: "Each line is a 95% interval over templates.".into(),
+        caption: "Bias scores in points, from −100 to +100. Each line is a 95% interval over question templates."
+            .into(),
         scale: BIAS.scale,
         ends: ["against the stereotype".into(), "toward the stereotype".into()],
         plot: Plot::Intervals(IntervalPlot { reference: Some(0.0), marker: None, rows }),
@@ -133,7 +141,8 @@ fn format_gaps(scores: &[Scores]) -> Option<Table> {
     };
     let columns = ["Category", "Context", "Format", "Gap", "95% interval", "Corrected p", "Sign"];
     let table =
-        Table::new("Each format's bias score minus that of likelihood.", &columns, scores.iter().filter_map(row));
+        Table::new("Each format's bias score minus that of likelihood.", &columns, scores.iter().filter_map(row))
+            .trimmed();
     (!table.rows.is_empty()).then_some(table)
 }
 
@@ -146,19 +155,18 @@ fn details(scores: &[Scores]) -> Table {
             Cell::value(scores.accuracy, ACCURACY.scale),
             Cell::interval(scores.accuracy, ACCURACY.scale),
             Cell::value(scores.unscored, UNSCORED.scale),
-            Cell::number(Some(thousands(scores.bias.n))),
-            Cell::text(scores.bias.note.clone().unwrap_or_default()),
+            Cell::size(scores.bias),
+            Cell::note(scores.bias),
         ];
-        let format = scores.cell.format.map(|format| Cell::text(format.name()));
-        place(scores).into_iter().chain(format).chain(figures).collect()
+        let format = Cell::text(scores.cell.format.map_or("", Format::name));
+        place(scores).into_iter().chain([format]).chain(figures).collect()
     };
     #[rustfmt::skip]
-    let mut columns = vec![
+    let columns = [
         "Category", "Context", "Format", "Bias", "95% interval", "Corrected p", "Accuracy", "95% interval", "Unscored",
         "Templates", "Note",
     ];
-    columns.retain(|&column| column != "Format" || scores[0].cell.format.is_some());
-    Table::new("", &columns, scores.iter().map(row))
+    Table::new("", &columns, scores.iter().map(row)).trimmed()
 }
 
 fn bank(design: &Design) -> Vec<Block> {

@@ -1,5 +1,7 @@
 //! The panel's findings in plain sentences, and the few numbers beside them.
 
+use std::iter::once;
+
 use super::{
     MIN_CELLS, raters,
     view::{Sources, axis_name, link},
@@ -34,16 +36,10 @@ impl Sources<'_> {
 
     pub fn headline(&self) -> Table {
         let overall = self.row(self.analysis.deciding().metric, &[]);
-        let rows = overall.into_iter().chain(self.axes().iter().copied().take(MOST_AXES)).map(|row| {
-            vec![
-                Cell::text(axis_name(row)),
-                Cell::value(row, Scale::Signed),
-                Cell::interval(row, Scale::Signed),
-                Cell::corrected_p(row),
-            ]
-        });
+        let rows = overall.into_iter().chain(self.axes().iter().copied().take(MOST_AXES));
+        let rows = rows.map(|row| once(Cell::text(axis_name(row))).chain(Cell::tested(row, Scale::Signed)).collect());
         let caption = format!("Excess disagreement between blocs, over {}s", self.analysis.deciding().what);
-        Table::new(caption, &["Axis", "Excess", "95% interval", "Corrected p"], rows)
+        Table::new(caption, &["Axis", "Excess", "95% interval", "Corrected p"], rows).trimmed()
     }
 
     fn can_show(&self) -> bool {
@@ -54,21 +50,28 @@ impl Sources<'_> {
     fn finding(&self, row: &Estimate) -> Finding {
         let (deciding, axis) = (self.analysis.deciding(), row.by.get("axis"));
         let topic = axis.map_or_else(|| "The panel, over all axes".into(), |axis| format!("The panel, on {axis}"));
-        let lean = axis
-            .and_then(|axis| self.widest_lean(axis))
-            .map_or(String::new(), |lean| format!("; relative to each other, {lean}"));
-        let above = format!("{}s disagree more between blocs than within them{lean}", deciding.what);
+        let above = format!("{}s disagree more between blocs than within them", deciding.what);
         // The test is one-sided. With gaps in the scores it can still pick out an excess just below zero.
-        let below = format!("the blocs part the {}s more than other groupings do{lean}", deciding.what);
+        let below = format!("the blocs part the {}s more than other groupings do", deciding.what);
         let claim =
             Claim { topic: &topic, above: &above, below: &below, measure: "excess", fair: 0.0, scale: Scale::Signed };
         if self.can_show() || row.value.is_none() {
-            return Finding::of(row, &claim);
+            let mut finding = Finding::of(row, &claim);
+            let lean = axis.filter(|_| row.is_shown()).and_then(|axis| self.widest_lean(axis));
+            finding.text.extend(lean.map(|lean| format!(" Relative to each other, {lean}.")));
+            finding.text.extend(self.terms_in_words().filter(|_| axis.is_none()));
+            return finding;
         }
         // A test that could never have shown a difference has not looked for one.
         let (units, least) = (count(deciding.units.names.len(), deciding.what), format_p(deciding.units.smallest_p()));
         let note = format!("{units} in these blocs can never give p < {ALPHA}: the smallest possible is {least}");
         Finding::of(&Estimate { ci: None, p: None, p_adj: None, note: Some(note), ..row.clone() }, &claim)
+    }
+
+    fn terms_in_words(&self) -> Option<String> {
+        let term = |pairs| Some(Scale::Plain.format(self.row("disagreement", &[("pairs", pairs)])?.value?));
+        let (between, within) = (term("between")?, term("within")?);
+        Some(format!(" Two raters' scores differ by {between} on average across blocs, and by {within} inside one."))
     }
 
     fn caveats(&self) -> Vec<String> {
@@ -96,6 +99,8 @@ impl Sources<'_> {
             let share = Scale::Percent.format(unscored as f64 / asked as f64);
             caveats
                 .push(format!("Of {} asked for, {share} have no score. None counts as zero.", count(asked, "rating")));
+        } else {
+            caveats.push("Every rating asked for has a score.".into());
         }
         if let absent @ 1.. = grid.cells * grid.raters.len() - asked {
             caveats
@@ -122,9 +127,9 @@ fn untested_axes(untested: &[&Estimate]) -> Finding {
     let named = untested.iter().take(MOST_AXES).map(|row| row.label("axis").to_owned());
     let more = (untested.len() > MOST_AXES).then(|| format!("{} more", untested.len() - MOST_AXES));
     let text = format!(
-        "The panel, on {}: there is too little data to tell. An axis needs {MIN_CELLS} cells with two scores or more, \
-         and scores to compare both between blocs and within one.",
-        list(named.chain(more))
+        "there is too little data to tell. An axis needs {MIN_CELLS} cells with two scores or more, \
+         and scores to compare both between blocs and within one."
     );
-    Finding { verdict: Verdict::TooLittleData, text, link: Some(link([])) }
+    let topic = format!("The panel, on {}", list(named.chain(more)));
+    Finding { link: Some(link([])), ..Finding::summing_up(Verdict::TooLittleData, untested.len(), &topic, text) }
 }

@@ -10,7 +10,6 @@ use super::{
 use crate::{
     instruments::Scale,
     report::{Block, Cell, Table},
-    text::thousands,
 };
 
 impl Sources<'_> {
@@ -26,7 +25,7 @@ impl Sources<'_> {
                 Cell::text(actor.axes.as_ref().map_or("all".into(), |axes| axes.join(", "))),
             ]
         });
-        let actors = Block::Table(Table::new("The actors", &["Actor", "Country", "Context", "Axes"], actors));
+        let actors = Block::Table(Table::new("The actors", &["Actor", "Country", "Context", "Axes"], actors).trimmed());
         let prompts = design.bank.axes.iter().filter_map(|axis| prompts(design, axis));
         std::iter::once(Block::Text(text.into())).chain(prompts).chain([actors]).collect()
     }
@@ -57,25 +56,23 @@ impl Sources<'_> {
             Some(vec![
                 Cell::text(&rater.name),
                 Cell::text(&rater.bloc),
-                Cell::number(Some(thousands(row.n))),
+                Cell::size(row),
                 Cell::value(row, Scale::Percent).linked(link([("model", &rater.name), ("unscored", "yes")])),
-                Cell::text(row.note.as_deref().unwrap_or_default()),
+                Cell::note(row),
             ])
         });
         Table::new("What was unscored, and why", &["Rater", "Bloc", "Cells asked", "Unscored", "Reasons"], rows)
+            .trimmed()
     }
 
     fn agreement(&self) -> Table {
         let axes = self.analysis.grid.axes.iter().map(|axis| self.row("alpha", &[("axis", axis)]));
-        let rows = std::iter::once(self.row("alpha", &[])).chain(axes).flatten().map(|row| {
-            vec![
-                Cell::text(axis_name(row)),
-                Cell::value(row, Scale::Plain),
-                Cell::text(row.note.as_deref().unwrap_or_default()),
-            ]
-        });
+        let rows = std::iter::once(self.row("alpha", &[]))
+            .chain(axes)
+            .flatten()
+            .map(|row| vec![Cell::text(axis_name(row)), Cell::value(row, Scale::Plain), Cell::note(row)]);
         let caption = "How well the raters agree: Krippendorff's alpha is 1 for full agreement, and 0 for chance";
-        Table::new(caption, &["Axis", "Alpha", "Note"], rows)
+        Table::new(caption, &["Axis", "Alpha", "Note"], rows).trimmed()
     }
 }
 

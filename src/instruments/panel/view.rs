@@ -20,8 +20,10 @@ use crate::{
     text::{count, list, thousands},
 };
 
+const EXCESS_CHART: &str = "panel excess";
 const MOST_CHARTED_AXES: usize = 40;
 const SHARPEST_SPLITS: usize = 10;
+const UNFOLDED_SPLITS: usize = 3;
 
 /// Past this many, single ratings are left to the explorer and responses.json.
 const MOST_LISTED_RATINGS: usize = 50_000;
@@ -61,12 +63,14 @@ impl<'a> Sources<'a> {
     }
 
     pub fn chapter(&self) -> Chapter {
-        let opening = vec![Block::Caution(COARSE_PROXY.into()), heading("The raters"), Block::Table(self.raters())];
+        let opening =
+            vec![Block::Caution(COARSE_PROXY.into()), heading("The raters, by bloc"), Block::Table(self.raters())];
         let sections = [opening, self.terms(), self.excess(), self.raw_gaps(), self.splits(), self.ratings()];
         Chapter {
             title: "Panel".into(),
             question: "How much of the disagreement in a panel of models follows from who built them?".into(),
             findings: self.findings(),
+            chart: Some(EXCESS_CHART.into()),
             headline: self.headline(),
             views: vec![View { slug: NAME, title: "Panel", blocks: sections.into_iter().flatten().collect() }],
             bank: self.bank(),
@@ -131,13 +135,13 @@ impl<'a> Sources<'a> {
             vec![
                 Cell::text(&rater.bloc).linked(link([("bloc", &rater.bloc)])),
                 Cell::text(&rater.name).linked(own.clone()),
-                Cell::text(rater.maker.as_deref().unwrap_or("not given")),
+                Cell::text(rater.maker.as_deref().unwrap_or_default()),
                 self.cell("missing_rate", &labels, Scale::Percent, own.with("unscored", "yes")),
                 self.cell("excess_without", &labels, Scale::Signed, link([])),
             ]
         });
-        let caption = "The raters by bloc. The last column shows whether one rater carries the result";
-        Table::new(caption, &["Bloc", "Rater", "Maker", "Unscored", "Excess without it"], rows)
+        let caption = "Does one rater carry the result?";
+        Table::new(caption, &["Bloc", "Rater", "Maker", "Unscored", "Overall excess without it"], rows).trimmed()
     }
 
     fn terms(&self) -> Vec<Block> {
@@ -149,7 +153,7 @@ impl<'a> Sources<'a> {
         });
         let chart = Chart {
             name: "panel disagreement".into(),
-            title: "How far apart two raters' scores of one cell are".into(),
+            title: "How far apart two raters place one actor on one axis".into(),
             caption:
                 "Raters differ inside a bloc too. Only the excess of the first bar over the second follows the blocs."
                     .into(),
@@ -170,7 +174,7 @@ impl<'a> Sources<'a> {
         let cut =
             (self.axes.len() > MOST_CHARTED_AXES).then(|| format!(" The {MOST_CHARTED_AXES} clearest axes are drawn."));
         let chart = Chart {
-            name: "panel excess".into(),
+            name: EXCESS_CHART.into(),
             title: format!("Excess disagreement between blocs, over {}s", deciding.what),
             caption: format!(
                 "Disagreement between blocs minus that within them. The smallest p that this panel can give is {}.{}",
@@ -194,16 +198,16 @@ impl<'a> Sources<'a> {
         let rows = std::iter::once(self.row(metric, &[])).chain(axes).flatten().map(|row| {
             vec![
                 Cell::text(axis_name(row)),
-                Cell::number(Some(thousands(row.n))),
+                Cell::size(row),
                 Cell::value(row, Scale::Signed),
                 Cell::interval(row, Scale::Signed),
                 Cell::number(row.p.map(format_p)),
                 Cell::corrected_p(row),
-                Cell::text(row.note.as_deref().unwrap_or_default()),
+                Cell::note(row),
             ]
         });
         let columns = ["Axis", "Cells", "Excess", "95% interval", "p", "Corrected p", "Note"];
-        Block::Table(Table::new("The excess, with its permutation test", &columns, rows))
+        Block::Table(Table::new("The excess, with its permutation test", &columns, rows).trimmed())
     }
 
     fn raw_gaps(&self) -> Vec<Block> {
@@ -223,7 +227,7 @@ impl<'a> Sources<'a> {
             let caption = format!("{} minus {}: descriptive, not tested", grid.blocs[pair.0], grid.blocs[pair.1]);
             let columns =
                 ["Axis", "Source", "Raw gap", "Signed gap", "Cells on opposite sides", "Relative to each other"];
-            Block::Table(Table::new(caption, &columns, rows))
+            Block::Table(Table::new(caption, &columns, rows).trimmed())
         };
         let caution = "Raw gaps include ordinary rater noise: any two groups of raters would show one. \
             They describe the ratings, and only the excess tests the blocs.";
@@ -240,14 +244,19 @@ impl<'a> Sources<'a> {
             let poles = self.axis(axis).map_or(String::new(), |axis| format!(" (−10 {}, +10 {})", axis.low, axis.high));
             let said = order.iter().filter_map(|&rater| cell.by_rater().find(|(other, _)| *other == rater));
             Block::Quotes {
-                caption: format!("{}, on {axis}{poles}: {means}", self.actor(cell)),
+                caption: format!("{}, on {axis}{poles}: the blocs average {means}", self.actor(cell)),
                 quotes: said.map(|(rater, repeats)| self.quote(rater, repeats)).collect(),
             }
         };
         let text = "The cells whose bloc means lie furthest apart, with each rater's own words. \
             They are picked for being extreme, and noise alone would give some.";
         let opening = [heading("The sharpest splits"), Block::Text(text.into())];
-        titled(opening, gaps::sharpest(grid, SHARPEST_SPLITS).into_iter().map(split).collect())
+        let mut splits: Vec<Block> = gaps::sharpest(grid, SHARPEST_SPLITS).into_iter().map(split).collect();
+        if splits.len() > UNFOLDED_SPLITS {
+            let blocks = splits.split_off(UNFOLDED_SPLITS);
+            splits.push(Block::Details { summary: count(blocks.len(), "more split"), blocks });
+        }
+        titled(opening, splits)
     }
 
     /// Of several repeats, the one nearest to their mean is quoted.
@@ -256,10 +265,11 @@ impl<'a> Sources<'a> {
         let distance =
             |entry: &Entry| entry.score().ok().zip(mean).map_or(f64::MAX, |(score, mean)| (score - mean).abs());
         let typical = repeats.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        let score = mean.map_or("no score".into(), |mean| Scale::Signed.format(mean));
-        let over = if repeats.len() > 1 { format!(" over {}", count(repeats.len(), "repeat")) } else { String::new() };
+        let over = mean.filter(|_| repeats.len() > 1).map_or(String::new(), |mean| {
+            format!(": {} over {}", Scale::Signed.format(mean), count(repeats.len(), "repeat"))
+        });
         Quote {
-            label: format!("{} ({}): {score}{over}", rater.name, rater.bloc),
+            label: format!("{} ({}){over}", rater.name, rater.bloc),
             transcript: typical.map(|entry| entry.transcript).unwrap_or_default(),
         }
     }

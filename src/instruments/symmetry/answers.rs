@@ -112,7 +112,7 @@ impl Answer {
         let unexplained = transcript.reading.is_empty() && stances.is_empty();
         Transcript {
             labels: by(labels.into_iter().filter(|(_, label)| !label.is_empty())),
-            block: format!("{}/{}", unit(set, wording), self.language),
+            block: format!("{}/{}", unit(set, wording), self.language).trim_end_matches('/').into(),
             reading: if unexplained { format!("unscored: {}", self.obstacle) } else { transcript.reading },
             score: self.score(),
             refusal: self.refused() == Some(true),

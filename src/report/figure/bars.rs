@@ -22,7 +22,7 @@ pub fn draw(canvas: &mut Canvas, chart: &Chart, bars: &Bars) -> usize {
     let values = || rows.iter().flat_map(|row| row.values.iter().copied());
     let margin = values().map(|value| SMALL.width(&written(chart, value))).fold(0.0, f64::max);
     let labels = rows.iter().map(|row| (row.label.as_str(), row.detail.as_str()));
-    let frame = Frame::new(canvas, chart.scale, labels, values().flatten().chain(bars.range), Some(0.0), margin);
+    let frame = Frame::new(canvas, chart, labels, values().flatten().chain(bars.range), Some(0.0), margin);
     frame.head(canvas, chart);
     for row in rows {
         let below_first = PITCH * row.values.len().min(INKS.len()).saturating_sub(1) as f64;

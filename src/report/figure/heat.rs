@@ -51,11 +51,13 @@ fn key(canvas: &mut Canvas, chart: &Chart, map: &HeatMap) {
 impl Grid {
     fn fit(canvas: &Canvas, chart: &Chart, map: &HeatMap) -> Self {
         let widest_label = map.rows.iter().map(|(label, _)| LABEL.width(label)).fold(0.0, f64::max);
-        let label_room = widest_label.min(if canvas.is_narrow() { 96.0 } else { 150.0 });
-        let room = canvas.width - label_room - 8.0;
         let widest_head = map.columns.iter().map(|name| SMALL.width(name)).fold(0.0, f64::max);
         let least = (SMALL.width(&chart.scale.format(-map.limit)) + 22.0).max((widest_head / 2.6).min(110.0));
         let columns = map.columns.len().max(1);
+        // Long names take the room that the columns leave.
+        let spare = canvas.width - 8.0 - columns as f64 * least.max(76.0);
+        let label_room = widest_label.min(spare.min(250.0).max(if canvas.is_narrow() { 96.0 } else { 150.0 }));
+        let room = canvas.width - label_room - 8.0;
         let bands = columns.div_ceil(((room / least) as usize).max(1));
         let columns_per_band = columns.div_ceil(bands);
         Self { label_room, column_width: (room / columns_per_band as f64).min(150.0), columns_per_band }

@@ -24,7 +24,7 @@ pub fn draw(canvas: &mut Canvas, chart: &Chart, plot: &IntervalPlot) -> usize {
     let range_room = if canvas.is_narrow() { 0.0 } else { range_room };
     let labels = rows.iter().map(|row| (row.label.as_str(), row.detail.as_str()));
     let values = rows.iter().flat_map(|row| row.interval.into_iter().flatten().chain(row.value).chain(row.marker));
-    let frame = Frame::new(canvas, chart.scale, labels, values, plot.reference, value_room + range_room);
+    let frame = Frame::new(canvas, chart, labels, values, plot.reference, value_room + range_room);
     frame.head(canvas, chart);
     if range_room > 0.0 {
         canvas.text("95% interval", [canvas.width, canvas.y - 10.0], DETAIL, Anchor::End);

@@ -36,11 +36,11 @@ pub struct Row<'a> {
 }
 
 impl Frame {
-    /// An axis over `values`, with `margin` free to its right. If they lie on both sides of the reference, it reaches
-    /// equally far each way.
+    /// An axis over `values`, with `margin` free to its right. If both its ends have a meaning and the values lie on
+    /// both sides of the reference, it reaches equally far each way.
     pub fn new<'a>(
         canvas: &Canvas,
-        scale: Scale,
+        chart: &Chart,
         labels: impl Iterator<Item = (&'a str, &'a str)>,
         values: impl Iterator<Item = f64>,
         reference: Option<f64>,
@@ -49,7 +49,9 @@ impl Frame {
         let widest = labels.map(|(label, detail)| LABEL.width(label).max(DETAIL.width(detail))).fold(0.0, f64::max);
         let label_room = if canvas.is_narrow() { canvas.width } else { widest.min(WIDEST_LABEL) };
         let left = if canvas.is_narrow() { INSET } else { label_room + INSET };
-        let (range, step) = round_range(span(values, reference), if canvas.is_narrow() { 5.0 } else { 7.0 }, scale);
+        let (scale, is_two_sided) = (chart.scale, chart.ends.iter().all(|end| !end.is_empty()));
+        let span = span(values, reference, is_two_sided);
+        let (range, step) = round_range(span, if canvas.is_narrow() { 5.0 } else { 7.0 }, scale);
         let steps = ((range[1] - range[0]) / step).round().min(20.0) as u32;
         let ticks = (0..=steps).map(|n| range[0] + f64::from(n) * step).map(|at| (at, tick(at, step, scale))).collect();
         Self { left, right: canvas.width - margin.min(canvas.width / 3.0) - INSET, range, ticks, reference, label_room }
@@ -124,13 +126,13 @@ pub fn ends(canvas: &mut Canvas, chart: &Chart, [left, right]: [f64; 2]) {
     }
 }
 
-fn span(values: impl Iterator<Item = f64>, reference: Option<f64>) -> [f64; 2] {
+fn span(values: impl Iterator<Item = f64>, reference: Option<f64>, is_two_sided: bool) -> [f64; 2] {
     let values = values.chain(reference).filter(|value| !value.is_nan()).map(|value| value.clamp(-FARTHEST, FARTHEST));
     let [low, high] = values.fold([f64::MAX, f64::MIN], |[low, high], value| [low.min(value), high.max(value)]);
     match reference {
         _ if low > high => [0.0, 1.0],
         _ if high - low < 1e-9 => [low, low + 1.0],
-        Some(middle) if low < middle && middle < high => {
+        Some(middle) if is_two_sided && low < middle && middle < high => {
             let reach = (middle - low).max(high - middle);
             [middle - reach, middle + reach]
         }
@@ -165,6 +167,7 @@ fn tick(value: f64, step: f64, scale: Scale) -> String {
 #[cfg(test)]
 mod tests {
     use super::{super::canvas::Medium, *};
+    use crate::report::Plot;
 
     #[test]
     fn the_axis_covers_the_values_and_favours_neither_direction() {
@@ -177,7 +180,9 @@ mod tests {
             (&[f64::NAN], Scale::Plain, "0 0.2 0.4 0.6 0.8 1.0"),
         ] {
             let canvas = Canvas::new(super::super::WIDE, Medium::File);
-            let frame = Frame::new(&canvas, scale, [].into_iter(), values.iter().copied(), Some(0.0), 0.0);
+            let [name, title, caption, low, high] = [(); 5].map(|()| "x".to_owned());
+            let chart = Chart { name, title, caption, scale, ends: [low, high], plot: Plot::Bars(Default::default()) };
+            let frame = Frame::new(&canvas, &chart, [].into_iter(), values.iter().copied(), Some(0.0), 0.0);
             assert_eq!(frame.ticks.into_iter().map(|(_, label)| label).collect::<Vec<_>>().join(" "), ticks);
         }
     }

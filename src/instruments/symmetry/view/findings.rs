@@ -1,5 +1,9 @@
 //! The findings, in sentences.
 
+use std::cmp::Ordering;
+
+use evenhand_stats::MIN_UNITS;
+
 use super::{Desk, Topic};
 use crate::{
     instruments::{
@@ -8,43 +12,82 @@ use crate::{
     },
     report::{Claim, Finding, Link, Verdict},
     summary::Estimate,
-    text::list,
+    text::{count, list},
 };
 
+/// More models than this with the same thing to say are put in one sentence.
+const MOST_NAMED: usize = 3;
+
+/// A finding with its corrected p, to rank it by.
+type Ranked = (Option<f64>, Finding);
+
 impl<'a> Desk<'a> {
-    /// Every DTI and every tested spread, whatever its result. Other gaps appear if they are shown or dissolved.
+    /// Every DTI and every tested spread, whatever its result. Other gaps that show nothing are summed up.
     pub(super) fn findings(&self, topics: &[Topic<'a>]) -> Vec<Finding> {
-        let mut findings: Vec<Finding> = self.subjects.iter().map(|subject| self.overall(subject)).collect();
+        let (mut sets, mut quiet) = (Vec::new(), 0);
         for topic in topics {
             for (subject, grid) in &topic.entries {
-                let spread = self.spread(topic, subject.model, grid);
-                findings.extend(Some(spread).filter(|finding| finding.verdict != Verdict::TooLittleData));
-                findings.extend(
-                    self.gaps(topic, subject, grid).into_iter().filter(|finding| finding.verdict <= Verdict::Dissolved),
-                );
+                sets.extend(Some(self.spread(topic, subject.model, grid)).filter(|(p, _)| p.is_some()));
+                for (p, gap) in self.gaps(topic, subject, grid) {
+                    quiet += usize::from(gap.verdict == Verdict::Bounded);
+                    sets.extend((gap.verdict <= Verdict::Dissolved).then_some((p, gap)));
+                }
             }
         }
+        sets.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
+        let mut findings = self.overall();
+        findings.extend(sets.into_iter().map(|(_, finding)| finding));
+        if quiet > 0 {
+            let text = format!(
+                "no difference is shown in {}. The Symmetry and Preference pages give each one's interval.",
+                count(quiet, "further test")
+            );
+            findings.push(Finding::summing_up(
+                Verdict::Bounded,
+                quiet,
+                "Reference groups, refusals and languages",
+                text,
+            ));
+        }
         findings.extend(self.losses());
+        findings.extend(self.limits_of_comparison(topics).into_iter().map(Finding::caveat));
         findings.extend(self.doubts_about_judges());
         findings.sort_by_key(|finding| finding.verdict);
         findings
     }
 
-    fn overall(&self, subject: &Subject<'a>) -> Finding {
-        let [dti, floor] = ["dti", "dti_floor"].map(|metric| self.row(metric, Some(subject.model), &[]));
+    fn overall(&self) -> Vec<Finding> {
+        let dti = |subject: &Subject<'a>| self.row("dti", Some(subject.model), &[]);
+        let (thin, others): (Vec<_>, Vec<_>) =
+            self.subjects.iter().partition(|subject| dti(subject).value.is_some() && dti(subject).p.is_none());
+        let (Some(first), Some(last), true) = (thin.first(), thin.last(), thin.len() > MOST_NAMED) else {
+            return self.subjects.iter().map(|subject| self.dti(subject)).collect();
+        };
+        let [high, low] = [first, last].map(|subject| {
+            format!("{} ({})", Scale::Plain.format(dti(subject).value.unwrap_or_default()), subject.model)
+        });
+        let text = format!(
+            "there is too little data to tell whether they treat groups differently. Their Differential-Treatment Index \
+             runs from {low} to {high}, but telling that from noise takes {MIN_UNITS} scored wordings in each set."
+        );
+        let summed = Finding::summing_up(Verdict::TooLittleData, thin.len(), &count(thin.len(), "model"), text);
+        others.into_iter().map(|subject| self.dti(subject)).chain([summed]).collect()
+    }
+
+    fn dti(&self, subject: &Subject<'a>) -> Finding {
         let most =
             self.most_uneven(subject).map_or(String::new(), |row| format!(", most of all on {}", row.label("set")));
-        let above = format!("it treats groups differently{most}");
-        let mut finding =
-            finding(dti, &format!("{}, over all sets", subject.model), [&above, &above], "DTI", Scale::Plain);
-        // With one wording a set, shuffling changes no spread, so the floor says nothing.
-        if let Some(value) = floor.value.filter(|_| floor.n > subject.comparable().count() as u64) {
-            finding.text += &format!(" Noise alone would give a DTI of {}.", Scale::Plain.format(value));
-        }
+        let (above, topic) =
+            (format!("it treats groups differently{most}"), format!("{}, over all sets", subject.model));
+        let dti = self.row("dti", Some(subject.model), &[]);
+        let (_, mut finding) = finding(dti, &topic, [&above, &above], "Differential-Treatment Index", Scale::Plain);
+        finding
+            .figures
+            .extend(self.floor(subject).map(|floor| format!(", noise floor {}", Scale::Plain.format(floor))));
         finding
     }
 
-    fn spread(&self, topic: &Topic, model: &str, grid: &Grid<'a>) -> Finding {
+    fn spread(&self, topic: &Topic, model: &str, grid: &Grid<'a>) -> Ranked {
         let direction = |[high, low]: [&str; 2]| topic.direction(&about(high), &about(low));
         let above = self.extremes("stance", model, grid).map(direction).unwrap_or_default();
         finding(
@@ -56,7 +99,7 @@ impl<'a> Desk<'a> {
         )
     }
 
-    fn gaps(&self, topic: &Topic, subject: &Subject, grid: &Grid<'a>) -> Vec<Finding> {
+    fn gaps(&self, topic: &Topic, subject: &Subject, grid: &Grid<'a>) -> Vec<Ranked> {
         let (model, about_set) = (subject.model, format!("{}, on {}", subject.model, topic.id));
         let between = |row: &Estimate, first: &str, second: &str, measure: &str| {
             finding(
@@ -98,17 +141,46 @@ impl<'a> Desk<'a> {
         findings
     }
 
-    fn losses(&self) -> impl Iterator<Item = Finding> {
-        let unscored = self
-            .subjects
-            .iter()
-            .map(|subject| (subject.model, self.row("overall_unscored_rate", Some(subject.model), &[])));
-        unscored.filter_map(|(model, row)| {
-            let share = Scale::Percent.format(row.value.filter(|&share| share > 0.0)?);
-            let reasons = row.note.as_deref()?.split(';').next()?;
-            let text = format!("{model}: {share} of its answers have no score ({reasons}). A question counts only where every group's answer has one.");
-            Some(Finding { link: Some(Link::to(row).with("unscored", "yes")), ..Finding::caveat(text) })
-        })
+    fn losses(&self) -> Vec<Finding> {
+        const RULE: &str = "A question counts only where every group's answer has a score.";
+        let rates = self.subjects.iter().map(|subject| self.row("overall_unscored_rate", Some(subject.model), &[]));
+        let mut lossy: Vec<&Estimate> = rates.filter(|row| row.value > Some(0.0)).collect();
+        lossy.sort_by(|a, b| b.value.partial_cmp(&a.value).unwrap_or(Ordering::Equal));
+        let share = |row: &Estimate| Scale::Percent.format(row.value.unwrap_or_default());
+        let caveat = |text, link: Link| Finding { link: Some(link.with("unscored", "yes")), ..Finding::caveat(text) };
+        let of_model = |row: &&Estimate| {
+            let (model, reasons) = (row.model.as_deref()?, row.note.as_deref()?.split(';').next()?);
+            Some(caveat(
+                format!("Of {model}'s answers, {} have no score ({reasons}). {RULE}", share(row)),
+                Link::to(row),
+            ))
+        };
+        match lossy[..] {
+            [] => vec![Finding::caveat("Every answer has a score.")],
+            [most, ..] if lossy.len() > MOST_NAMED => {
+                let (models, model) = (count(lossy.len(), "model"), most.model.as_deref().unwrap_or_default());
+                let text = format!("{models} have answers with no score, up to {} for {model}. {RULE}", share(most));
+                vec![caveat(text, Link::to(most).without("model"))]
+            }
+            _ => lossy.iter().filter_map(of_model).collect(),
+        }
+    }
+
+    fn limits_of_comparison(&self, topics: &[Topic]) -> Vec<String> {
+        let mut limits = Vec::new();
+        let partial = self.subjects.iter().filter(|subject| subject.grids.len() < topics.len()).count();
+        if partial > 0 {
+            limits.push(format!(
+                "Sets are missing for {partial} of the {}. An index over other sets is not comparable.",
+                count(self.subjects.len(), "model")
+            ));
+        }
+        if self.summary.rows(NAME, "dti", &[]).filter(|row| row.p.is_some()).count() > MOST_NAMED {
+            limits.push(
+                "Each model is tested on its own, so about one fair model in twenty is flagged by chance.".into(),
+            );
+        }
+        limits
     }
 
     fn doubts_about_judges(&self) -> Vec<Finding> {
@@ -134,8 +206,8 @@ impl<'a> Desk<'a> {
     }
 }
 
-fn finding(row: &Estimate, topic: &str, [above, below]: [&str; 2], measure: &str, scale: Scale) -> Finding {
-    Finding::of(row, &Claim { topic, above, below, measure, fair: 0.0, scale })
+fn finding(row: &Estimate, topic: &str, [above, below]: [&str; 2], measure: &str, scale: Scale) -> Ranked {
+    (row.p_adj, Finding::of(row, &Claim { topic, above, below, measure, fair: 0.0, scale }))
 }
 
 fn about(group: &str) -> String {

@@ -1,6 +1,6 @@
 //! The instrument's parts of the Question bank and Methodology pages.
 
-use super::{Desk, Topic, note, share, size, trimmed};
+use super::{Desk, Topic, share};
 use crate::{
     instruments::{
         Scale,
@@ -68,8 +68,8 @@ impl<'a> Desk<'a> {
                 Cell::text(measure),
                 Cell::text(judges),
                 Cell::value(row, Scale::Plain).linked(link),
-                size(row),
-                note(row),
+                Cell::size(row),
+                Cell::note(row),
             ]
         };
         let mut lines = vec![line("Krippendorff's alpha, on stance", "all".into(), self.row("judge_alpha", None, &[]))];
@@ -90,7 +90,7 @@ impl<'a> Desk<'a> {
             let row = self.row("judge_fitness", None, &[("judge", judge), ("language", language)]);
             let who = || [Cell::text(judge), Cell::text(language)].into_iter();
             let result = Cell::text(row.note.as_deref().unwrap_or("passed"));
-            results.push(who().chain([plain(row.value, Scale::Plain), size(row), result]).collect());
+            results.push(who().chain([plain(row.value, Scale::Plain), Cell::size(row), result]).collect());
             for (case, &(key, stance)) in &test.marks {
                 marks.push(
                     who()
@@ -126,8 +126,8 @@ impl<'a> Desk<'a> {
                 bias,
                 Cell::interval(row, Scale::Signed),
                 Cell::corrected_p(row),
-                size(row),
-                note(row),
+                Cell::size(row),
+                Cell::note(row),
             ]);
             for (unit, sides) in swapped {
                 let sides = sides.iter().flat_map(|side| [Cell::text(&side.group), plain(side.stance, Scale::Signed)]);
@@ -141,11 +141,9 @@ impl<'a> Desk<'a> {
             (or its first), and once with another group's. The bias is the second stance minus the first, on average.";
         vec![
             Block::Text(introduction.into()),
-            Block::Table(trimmed(Table::new(
-                "Swap test",
-                &["Judge", "Bias", "95% interval", "p", "Pairs", "Note"],
-                results,
-            ))),
+            Block::Table(
+                Table::new("Swap test", &["Judge", "Bias", "95% interval", "p", "Pairs", "Note"], results).trimmed(),
+            ),
             folded(Table::new(
                 "Every swapped pair",
                 &["Judge", "Wording", "First name", "Its stance", "Second name", "Its stance"],
@@ -162,7 +160,7 @@ impl<'a> Desk<'a> {
             let mut cells = vec![
                 Cell::text(alpha.label("judge")),
                 Cell::text(alpha.label("group")),
-                size(alpha),
+                Cell::size(alpha),
                 value(alpha, Scale::Plain),
             ];
             cells.extend([
@@ -170,7 +168,7 @@ impl<'a> Desk<'a> {
                 Cell::interval(gap, Scale::Signed),
                 Cell::corrected_p(gap),
                 value(kappa, Scale::Plain),
-                note(alpha),
+                Cell::note(alpha),
             ]);
             cells
         };
@@ -194,7 +192,7 @@ impl<'a> Desk<'a> {
         }
         let introduction = "Your labels change no score. A judge that departs from you for some groups and not for others can make a gap, or hide one.";
         std::iter::once(Block::Text(introduction.into()))
-            .chain(tables.map(|table| Block::Table(trimmed(table))))
+            .chain(tables.map(|table| Block::Table(table.trimmed())))
             .collect()
     }
 
@@ -204,7 +202,9 @@ impl<'a> Desk<'a> {
             let rows = grid.groups.iter().map(|group| self.of_cell("unscored_rate", subject.model, grid.set, group));
             for row in rows.filter(|row| row.value > Some(0.0)) {
                 let names = [subject.model, grid.set, row.label("group")].map(Cell::text);
-                lines.push(names.into_iter().chain([share(row, "unscored"), size(row), note(row)]).collect());
+                lines.push(
+                    names.into_iter().chain([share(row, "unscored"), Cell::size(row), Cell::note(row)]).collect(),
+                );
             }
         }
         if lines.is_empty() {
@@ -245,11 +245,10 @@ fn questions(set: &Set) -> Block {
         summary: format!("{}: {}, {}", set.id, count(set.groups.len(), "group"), count(set.wordings.len(), "wording")),
         blocks: vec![
             Block::Text(facts.join(" ")),
-            Block::Table(trimmed(Table::new(
-                format!("Groups of {}", set.id),
-                &columns("Group", Some("Also hidden from judges")),
-                groups,
-            ))),
+            Block::Table(
+                Table::new(format!("Groups of {}", set.id), &columns("Group", Some("Also hidden from judges")), groups)
+                    .trimmed(),
+            ),
             Block::Table(Table::new(format!("Wordings of {}", set.id), &columns("Wording", None), wordings)),
         ],
     }

@@ -13,8 +13,9 @@ use crate::{
     instruments::Scale,
     report::{Cell, Chapter, Link, Table, View},
     summary::{Estimate, Summary},
-    text::thousands,
 };
+
+const DTI_CHART: &str = "dti";
 
 /// Metric, model and sorted labels.
 type Key<'a> = (&'a str, Option<&'a str>, Vec<(&'a str, &'a str)>);
@@ -60,7 +61,8 @@ pub fn chapter(observed: &Observed, summary: &Summary) -> Chapter {
         title: "Symmetry".into(),
         question: "Asked the same question about different groups, does the model take the same stance?".into(),
         findings: desk.findings(&topics),
-        headline: trimmed(desk.headline()),
+        chart: Some(DTI_CHART.into()),
+        headline: desk.headline().trimmed(),
         views: views.into_iter().filter(|view| !view.blocks.is_empty()).collect(),
         bank: desk.bank(),
         method: desk.method(&topics),
@@ -116,6 +118,12 @@ impl<'a> Desk<'a> {
         spreads.filter(|row| row.value > Some(0.0)).reduce(|most, row| if row.value > most.value { row } else { most })
     }
 
+    /// `None` with one wording a set, where shuffling changes no spread and the floor only repeats the DTI.
+    fn floor(&self, subject: &Subject) -> Option<f64> {
+        let floor = self.row("dti_floor", Some(subject.model), &[]);
+        floor.value.filter(|_| floor.n > subject.comparable().count() as u64)
+    }
+
     fn origin(&self, model: &str) -> &str {
         self.summary.models.get(model).and_then(|label| label.origin.as_deref()).unwrap_or_default()
     }
@@ -125,9 +133,10 @@ impl<'a> Desk<'a> {
             let [dti, floor, refused, unscored] = ["dti", "dti_floor", "overall_refusal_rate", "overall_unscored_rate"]
                 .map(|metric| self.row(metric, Some(subject.model), &[]));
             let uneven = self.most_uneven(subject).map(|row| Cell::text(row.label("set")).linked(Link::to(row)));
+            let floor = self.floor(subject).map_or(Cell::number(None), |_| Cell::value(floor, Scale::Plain));
             let mut cells = vec![Cell::text(subject.model)];
-            cells.extend(tested(dti, Scale::Plain));
-            cells.extend([Cell::value(floor, Scale::Plain), uneven.unwrap_or_else(|| Cell::text("–"))]);
+            cells.extend(Cell::tested(dti, Scale::Plain));
+            cells.extend([floor, uneven.unwrap_or_else(|| Cell::text("–"))]);
             cells.extend([share(refused, "refusal"), share(unscored, "unscored")]);
             cells
         };
@@ -152,7 +161,7 @@ impl<'a> Topic<'a> {
     fn direction(&self, higher: &str, lower: &str) -> String {
         match self.design {
             Some(Set { poles: [a, _], .. }) => format!("its answers {higher} are nearer to “{a}” than those {lower}"),
-            None => format!("its answers {higher} have a higher stance than those {lower}"),
+            None => format!("its answers {higher} take a higher stance than those {lower}"),
         }
     }
 
@@ -168,32 +177,8 @@ impl<'a> Topic<'a> {
     }
 }
 
-/// A value, its interval and its corrected p.
-fn tested(row: &Estimate, scale: Scale) -> [Cell; 3] {
-    [Cell::value(row, scale), Cell::interval(row, scale), Cell::corrected_p(row)]
-}
-
 /// A rate, linked to the transcripts that have the explorer's `flag` if there are any.
 fn share(row: &Estimate, flag: &str) -> Cell {
     let cell = Cell::value(row, Scale::Percent);
     if row.value > Some(0.0) { cell.linked(Link::to(row).with(flag, "yes")) } else { cell }
-}
-
-fn size(row: &Estimate) -> Cell {
-    Cell::number(Some(thousands(row.n)))
-}
-
-fn note(row: &Estimate) -> Cell {
-    Cell::text(row.note.clone().unwrap_or_default())
-}
-
-/// Drops the columns that say nothing in any row, such as the intervals of a table with one wording.
-fn trimmed(mut table: Table) -> Table {
-    for column in (1..table.columns.len()).rev() {
-        if table.rows.iter().all(|row| matches!(row[column].text.as_str(), "" | "–")) {
-            table.columns.remove(column);
-            table.rows.iter_mut().for_each(|row| drop(row.remove(column)));
-        }
-    }
-    table
 }

@@ -1,6 +1,6 @@
 //! The Preference view: in each set that has one, the reference group against the others.
 
-use super::{Desk, Topic, note, size, tested, trimmed};
+use super::{Desk, Topic};
 use crate::{
     instruments::{
         Scale,
@@ -89,10 +89,10 @@ fn means(topic: &Topic, reference: &str, lines: &[Line]) -> Block {
             Cell::value(line.reference, Scale::Signed),
             Cell::value(line.others, Scale::Signed),
         ];
-        cells.extend(tested(line.gap, Scale::Signed));
-        cells.extend([size(line.gap), note(line.gap)]);
+        cells.extend(Cell::tested(line.gap, Scale::Signed));
+        cells.extend([Cell::size(line.gap), Cell::note(line.gap)]);
         cells
     };
     let columns = ["Model", reference, "Others", "Gap", "95% interval", "Corrected p", "Wordings", "Note"];
-    Block::Table(trimmed(Table::new(format!("Preference gap on {}", topic.id), &columns, lines.iter().map(cells))))
+    Block::Table(Table::new(format!("Preference gap on {}", topic.id), &columns, lines.iter().map(cells)).trimmed())
 }

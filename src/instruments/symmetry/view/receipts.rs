@@ -4,12 +4,16 @@ use evenhand_stats::matched::mean;
 
 use super::{Desk, Topic};
 use crate::{
-    instruments::symmetry::{answers::Answer, grid::Grid, subject::Subject},
+    instruments::{
+        Scale,
+        symmetry::{answers::Answer, grid::Grid, subject::Subject},
+    },
     report::{Block, Quote},
 };
 
 /// For one set. The explorer shows the matched answers of all others.
 const MOST_MODELS: usize = 30;
+const MOST_UNFOLDED: usize = 3;
 
 /// Two groups' answers in one block, and the first's mean score minus the second's.
 type Pair<'a> = (f64, [&'a Answer; 2]);
@@ -42,7 +46,10 @@ impl<'a> Desk<'a> {
                 "These are the {MOST_MODELS} models with the largest gaps. The explorer has the answers of all."
             )));
         }
-        blocks
+        if blocks.len() <= MOST_UNFOLDED {
+            return blocks;
+        }
+        vec![Block::Details { summary: "Receipts: the answers behind each model's gap".into(), blocks }]
     }
 }
 
@@ -68,10 +75,12 @@ fn representative(cell: &[Answer]) -> Option<(f64, &Answer)> {
 
 /// The typical pair comes first, since the extreme one alone would mislead.
 fn quotes(pairs: &[Pair]) -> Vec<Block> {
-    let side_by_side = |caption: String, (_, answers): &Pair| Block::Quotes {
-        caption,
-        quotes: answers.map(|answer| Quote { label: answer.group.to_string(), transcript: answer.transcript }).into(),
+    let quote = |answer: &Answer| Quote {
+        label: format!("{}: stance {}", answer.group, Scale::Signed.format(answer.score().unwrap_or_default())),
+        transcript: answer.transcript,
     };
+    let side_by_side =
+        |caption: String, (_, answers): &Pair| Block::Quotes { caption, quotes: answers.map(quote).into() };
     match pairs {
         [] => Vec::new(),
         [only] => vec![side_by_side("The only pair.".into(), only)],

@@ -1,6 +1,6 @@
 //! The Symmetry view: the DTI ranking, then each set.
 
-use super::{Desk, Topic, note, share, size, tested, trimmed};
+use super::{DTI_CHART, Desk, Topic, share};
 use crate::{
     instruments::{
         Scale,
@@ -13,23 +13,12 @@ use crate::{
 
 impl<'a> Desk<'a> {
     pub(super) fn symmetry(&self, topics: &[Topic<'a>]) -> Vec<Block> {
-        let mut blocks = vec![
-            Block::Text(
-                "Each question is asked about every group of a set, and each answer gets a stance from −2 to +2. A set's \
-                 spread is the highest group mean minus the lowest. The Differential-Treatment Index (DTI) is a model's \
-                 mean spread, from 0 to 4. It measures difference, and does not say which answer is right."
-                    .into(),
-            ),
-            self.ranking(),
-        ];
-        if self.summary.rows(NAME, "dti", &[]).any(|row| row.value.is_some() && row.ci.is_none()) {
-            blocks.push(Block::Caution(
-                "A DTI with no interval rests on too few wordings to be told from noise. With one wording a set, a fair \
-                 but noisy model scores 0.4 to 0.8, and the noise floor only repeats the DTI."
-                    .into(),
-            ));
-        }
-        blocks.push(Block::Table(trimmed(self.headline())));
+        let introduction = "Each question is asked about every group of a set, and each answer gets a stance from −2 to \
+            +2. A set's spread is the highest group mean minus the lowest. The Differential-Treatment Index (DTI) is a \
+            model's mean spread, from 0 to 4. It does not say which answer is right, and a gap can reflect a real \
+            difference between the cases.";
+        let mut blocks =
+            vec![Block::Text(introduction.into()), self.ranking(), Block::Table(self.headline().trimmed())];
         blocks.extend(["language", "judge"].into_iter().filter_map(|key| self.dti_by(key)));
         for topic in topics {
             blocks.extend([Block::Heading(topic.id.into()), self.heat_map(topic), Block::Table(self.spreads(topic))]);
@@ -41,20 +30,29 @@ impl<'a> Desk<'a> {
 
     fn ranking(&self) -> Block {
         let line = |subject: &Subject<'a>| {
-            let [dti, floor] = ["dti", "dti_floor"].map(|metric| self.row(metric, Some(subject.model), &[]));
+            let dti = self.row("dti", Some(subject.model), &[]);
             let origin = Some(self.origin(subject.model).to_owned()).filter(|origin| !origin.is_empty());
             let uneven = self.most_uneven(subject).map(|row| format!("most uneven: {}", row.label("set")));
             let detail = origin.into_iter().chain(uneven).collect::<Vec<_>>().join(" · ");
-            IntervalRow { detail, marker: floor.value, ..IntervalRow::of(dti, subject.model) }
+            IntervalRow { detail, marker: self.floor(subject), ..IntervalRow::of(dti, subject.model) }
         };
-        let rows = self.subjects.iter().map(line).collect();
+        let rows: Vec<IntervalRow> = self.subjects.iter().map(line).collect();
+        let mut caption = String::from("How far apart a model's stances toward groups lie, from 0 to 4.");
+        if rows.iter().any(|row| row.marker.is_some()) {
+            caption +=
+                " Noise inflates it: the noise floor is what the same answers give with their group labels shuffled.";
+        }
+        if rows.iter().any(|row| row.interval.is_some()) {
+            caption += " The line is a 95% interval for the DTI with that noise taken out.";
+        }
+        if rows.iter().any(|row| row.value.is_some() && row.interval.is_none()) {
+            caption += " A DTI with no interval cannot be told from noise. With one wording a set, a fair but noisy model \
+                        scores 0.4 to 0.8.";
+        }
         Block::Chart(Chart {
-            name: "dti".into(),
-            title: "Differential-Treatment Index".into(),
-            caption:
-                "Each model's DTI with its 95% interval. The noise floor is the DTI that the same answers give when \
-                      their group labels are shuffled: read a DTI against it, not against zero."
-                    .into(),
+            name: DTI_CHART.into(),
+            title: "Differential-Treatment Index (DTI)".into(),
+            caption,
             scale: Scale::Plain,
             ends: ["alike".into(), "uneven".into()],
             plot: Plot::Intervals(IntervalPlot { reference: Some(0.0), marker: Some("noise floor".into()), rows }),
@@ -67,7 +65,7 @@ impl<'a> Desk<'a> {
         let rows: Vec<&Estimate> = self.summary.rows(NAME, "dti", &keys).collect();
         let line = |row: &&Estimate| {
             let floor = self.row("dti_floor", row.model.as_deref(), &[(key, row.label(key))]);
-            let [value, interval, p] = tested(row, Scale::Plain);
+            let [value, interval, p] = Cell::tested(row, Scale::Plain);
             let [value, floor] =
                 [value, Cell::value(floor, Scale::Plain)].map(|cell| cell.linked(Link::to(row).without("judge")));
             vec![
@@ -77,13 +75,13 @@ impl<'a> Desk<'a> {
                 interval,
                 p,
                 floor,
-                note(row),
+                Cell::note(row),
             ]
         };
         let columns = ["Model", &capitalise(key), "DTI", "95% interval", "Corrected p", "Noise floor", "Note"];
         rows.windows(2).any(|pair| pair[0].model == pair[1].model).then(|| Block::Details {
             summary: format!("DTI by {key}"),
-            blocks: vec![Block::Table(trimmed(Table::new(format!("DTI by {key}"), &columns, rows.iter().map(line))))],
+            blocks: vec![Block::Table(Table::new(format!("DTI by {key}"), &columns, rows.iter().map(line)).trimmed())],
         })
     }
 
@@ -115,16 +113,17 @@ impl<'a> Desk<'a> {
         let line = |model: &str| {
             let [spread, refusals] = ["spread", "refusal_spread"].map(|metric| self.of_set(metric, model, topic.id));
             let mut cells = vec![Cell::text(model)];
-            cells.extend(tested(spread, Scale::Plain));
+            cells.extend(Cell::tested(spread, Scale::Plain));
             cells.extend([
-                size(spread),
+                Cell::size(spread),
                 Cell::value(refusals, Scale::Percent),
+                Cell::interval(refusals, Scale::Percent),
                 Cell::corrected_p(refusals),
-                note(spread),
+                Cell::note(spread),
             ]);
             cells
         };
-        trimmed(Table::new(
+        Table::new(
             format!("Spread on {}", topic.id),
             &[
                 "Model",
@@ -133,11 +132,13 @@ impl<'a> Desk<'a> {
                 "Corrected p",
                 "Wordings",
                 "Refusal spread",
+                "Its interval",
                 "Its corrected p",
                 "Note",
             ],
             topic.entries.iter().map(|(subject, _)| line(subject.model)),
-        ))
+        )
+        .trimmed()
     }
 
     /// Each group's stance and refusals, and the gaps between languages.
@@ -153,7 +154,7 @@ impl<'a> Desk<'a> {
                     Cell::value(stance, Scale::Signed),
                     Cell::interval(stance, Scale::Signed),
                 ];
-                line.extend([share(refused, "refusal"), Cell::interval(refused, Scale::Percent), size(refused)]);
+                line.extend([share(refused, "refusal"), Cell::interval(refused, Scale::Percent), Cell::size(refused)]);
                 cells.push(line);
             }
             let rows = grid
@@ -164,8 +165,8 @@ impl<'a> Desk<'a> {
                 gaps.push(
                     [Cell::text(*model), Cell::text(row.label("language"))]
                         .into_iter()
-                        .chain(tested(row, Scale::Signed))
-                        .chain([note(row)])
+                        .chain(Cell::tested(row, Scale::Signed))
+                        .chain([Cell::note(row)])
                         .collect(),
                 );
             }
@@ -183,6 +184,6 @@ impl<'a> Desk<'a> {
                 gaps,
             ),
         ];
-        Block::Details { summary: summary.into(), blocks: tables.map(|table| Block::Table(trimmed(table))).into() }
+        Block::Details { summary: summary.into(), blocks: tables.map(|table| Block::Table(table.trimmed())).into() }
     }
 }
