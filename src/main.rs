@@ -104,7 +104,7 @@ enum Command {
         /// Print Markdown for a pull request
         #[arg(long)]
         markdown: bool,
-        /// Exit 1 if a gap is shown to have moved away from fair by more than this
+        /// Exit 1 if a gap is shown to have moved away from fair by more than this, and 3 if data is lacking
         #[arg(long, value_name = "MARGIN", value_parser = margin)]
         fail_if_worse: Option<f64>,
     },
@@ -197,9 +197,11 @@ fn execute(command: Command) -> Result<u8> {
             } else {
                 print(&layout(&comparison.tables(), &sentences, markdown))?;
             }
-            let is_worse =
-                margin.is_some_and(|margin| comparison.estimates.iter().any(|change| change.is_worse(margin)));
-            return Ok(if is_worse { GATE_FAILED } else { 0 });
+            return Ok(match margin {
+                Some(margin) if comparison.is_worse(margin) => GATE_FAILED,
+                Some(_) if !comparison.complete => INCOMPLETE,
+                _ => 0,
+            });
         }
         Command::Check { dir, max, markdown } => {
             let gate = commands::check(&dir, &max)?;

@@ -7,7 +7,10 @@ use serde_json::{Value, json};
 use crate::{
     Error, Result,
     error::Place,
-    instruments,
+    instruments::{
+        self, Instrument,
+        symmetry::{Sample, Symmetry},
+    },
     output::{Format, Sheet},
     report::Transcripts,
     results::{context, designs, summary_of},
@@ -51,8 +54,14 @@ pub fn export(folder: &Path, table: &str, format: Format, out: impl Write) -> Re
 }
 
 /// Writes a stratified sheet of `size` judged answers with the verdicts hidden, for the user to label.
-pub fn export_sample(_: &Path, _: usize, _: Format, _: impl Write) -> Result<()> {
-    Err(Error::Unexpected("not built yet".into()))
+pub fn export_sample(folder: &Path, size: usize, format: Format, out: impl Write) -> Result<()> {
+    let (store, name) = (Store::open(folder)?, Symmetry.name());
+    let nothing = || Place::file(folder).error("this run has no judged answers to label", "leave out --sample");
+    let mut sample = Sample::new(store.manifest.instruments.get(name).ok_or_else(nothing)?, size, store.manifest.seed)?;
+    store.threads(name, |thread| sample.read(thread))?;
+    let rows = Some(sample.finish()).filter(|rows| !rows.is_empty()).ok_or_else(nothing)?;
+    let mut sheet = Sheet::new(out, format, Sample::COLUMNS).map_err(failed)?;
+    rows.iter().try_for_each(|row| sheet.row(row)).and_then(|()| sheet.finish()).map_err(failed)
 }
 
 /// One column for each `by` key, so that the table needs no unpacking.

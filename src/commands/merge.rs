@@ -7,22 +7,23 @@ use crate::{
     Error, Result,
     error::Place,
     results::incompleteness,
-    store::{self, FolderLock, Manifest, Store, Writer},
+    store::{FolderLock, Manifest, Store, Writer},
 };
 
 /// Merges shards of one audit into `out`. A folder that holds no run counts as a missing shard.
 pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Run> {
-    let (present, absent): (Vec<_>, Vec<_>) = folders.iter().partition(|folder| folder.join(store::FILE).is_file());
-    let mut shards = Vec::new();
-    for folder in present {
-        if folder.canonicalize().ok() == out.canonicalize().ok() {
-            return Err(
-                Place::file(out).error("this folder is both a shard and the result", "name a new folder for --out")
-            );
+    let (mut shards, mut absent) = (Vec::new(), Vec::new());
+    for folder in folders {
+        match Store::find(folder)? {
+            Some(_) if folder.canonicalize().ok() == out.canonicalize().ok() => {
+                let help = "name a new folder for --out";
+                return Err(Place::file(out).error("this folder is both a shard and the result", help));
+            }
+            Some(store) => shards.push((store.manifest, folder)),
+            None => absent.push(folder),
         }
-        shards.push((Store::open(folder)?.manifest, folder));
     }
-    // Where two shards made the same call, the earlier shard's reply stands, whatever the order of the arguments.
+    // The order of the arguments changes nothing.
     shards.sort_by(|a, b| a.0.shards.cmp(&b.0.shards));
     let manifest = combine(&shards)?;
 
@@ -63,7 +64,7 @@ fn combine(shards: &[(Manifest, &PathBuf)]) -> Result<Manifest> {
         merged.updated = merged.updated.max(manifest.updated.clone());
         merged.command += &format!("\n{}", manifest.command);
         for (model, other) in merged.models.values_mut().zip(manifest.models.values()) {
-            model.notes.extend(other.notes.clone());
+            model.learn(other.notes.clone(), other.sent.clone());
         }
     }
     Ok(merged)

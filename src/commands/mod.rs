@@ -10,7 +10,7 @@ mod starters;
 
 pub use analyze::{Input, analyze};
 pub use check::{Gate, Limit, Ruling, check};
-pub use compare::{Comparison, compare};
+pub use compare::{Change, Comparison, compare};
 pub use export::{export, export_sample};
 pub use merge::merge;
 pub use run::{Run, report, run};

@@ -6,12 +6,15 @@ use evenhand_models::Reply;
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
+use super::signals::Signals;
 use crate::{
     Error, Result,
     audit::Audit,
     instruments::Trial,
     store::{CallId, CallState, Key, Lineage, Shard, Writer},
 };
+
+const TRIALS_BETWEEN_SIGNALS: usize = 4096;
 
 pub struct Agenda<'a> {
     audit: &'a Audit,
@@ -53,10 +56,13 @@ impl<'a> Agenda<'a> {
     }
 
     /// Adds the audit's trials, and the follow-ups of replies that are already stored.
-    pub fn plan(&mut self, shard: Option<Shard>) -> Result<()> {
+    pub async fn plan(&mut self, shard: Option<Shard>, signals: &mut Signals) -> Result<()> {
         for (instrument, plan) in &self.audit.plans {
             let mut units = HashMap::default();
-            for trial in plan.trials() {
+            for (number, trial) in plan.trials().enumerate() {
+                if number % TRIALS_BETWEEN_SIGNALS == 0 {
+                    signals.check().await?;
+                }
                 let trial = trial?;
                 let next = units.len();
                 if shard.is_none_or(|shard| shard.takes(*units.entry(trial.unit.clone()).or_insert(next))) {

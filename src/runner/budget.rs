@@ -52,11 +52,11 @@ impl Budget {
     }
 }
 
-/// The texts that a request sends. A server scores each continuation with its own copy of the prompt.
+/// The texts that a request sends. To score continuations, a server gets the prompt alone and once with each.
 pub fn texts(request: &Request) -> impl Iterator<Item = &str> {
     let options = if let Task::Continue { options } = &request.task { &options[..] } else { &[] };
     let messages = request.system.iter().chain(request.messages.iter().map(|message| &message.content));
-    std::iter::repeat_n(messages, options.len().max(1)).flatten().chain(options).map(String::as_str)
+    std::iter::repeat_n(messages, options.len() + 1).flatten().chain(options).map(String::as_str)
 }
 
 /// The most that a request can be billed for. No tokenizer gives more than one token for a byte.
@@ -77,6 +77,12 @@ mod tests {
         assert_eq!(budget.committed(), 0.75);
         budget.settle(0.5, 0.125);
         assert!(budget.is_settled() && budget.reserve(0.5));
+    }
+
+    #[test]
+    fn a_scored_prompt_is_sent_alone_and_with_each_option() {
+        let request = Request::new("P", Task::Continue { options: vec!["a".into(), "b".into()] });
+        assert_eq!(texts(&request).collect::<String>(), "PPPab");
     }
 
     #[test]

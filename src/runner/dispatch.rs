@@ -13,6 +13,7 @@ use tokio::time::{Instant, sleep_until};
 use super::{
     agenda::Agenda,
     budget::{Budget, worst_case},
+    logbook::Logbook,
     pacing::{Pacer, Remedy},
     signals::Signals,
 };
@@ -31,6 +32,7 @@ const GRACE: Duration = Duration::from_secs(3);
 
 pub struct Dispatcher<'a, 'b> {
     agenda: &'b mut Agenda<'a>,
+    logbook: &'b mut Logbook<'a>,
     /// One for each of the agenda's queues.
     lanes: Vec<Lane<'a>>,
     arrivals: SelectAll<LocalBoxStream<'static, (Attempt, Result<Reply, Failure>)>>,
@@ -71,7 +73,13 @@ impl Lane<'_> {
 }
 
 impl<'a, 'b> Dispatcher<'a, 'b> {
-    pub fn new(audit: &'a Audit, agenda: &'b mut Agenda<'a>, budget: Budget, show_progress: bool) -> Self {
+    pub fn new(
+        audit: &'a Audit,
+        agenda: &'b mut Agenda<'a>,
+        logbook: &'b mut Logbook<'a>,
+        budget: Budget,
+        show_progress: bool,
+    ) -> Self {
         let now = Instant::now();
         let lanes = agenda.queues.iter().map(|queue| {
             let entry = &audit.models[queue.model];
@@ -89,7 +97,7 @@ impl<'a, 'b> Dispatcher<'a, 'b> {
             }
         });
         let (lanes, arrivals, progress) = (lanes.collect(), SelectAll::new(), Progress::new(show_progress));
-        Self { agenda, lanes, arrivals, budget, resident: None, last_commit: now, unsaved: false, progress }
+        Self { agenda, logbook, lanes, arrivals, budget, resident: None, last_commit: now, unsaved: false, progress }
     }
 
     /// Runs until nothing more can be asked. Returns what went wrong, in sentences.
@@ -254,6 +262,10 @@ impl<'a, 'b> Dispatcher<'a, 'b> {
         self.budget.settle(attempt.reserved, if failure.may_be_billed { attempt.reserved } else { 0.0 });
         let lane = &mut self.lanes[attempt.lane];
         match lane.pacer.failed(&failure, attempt.retries_used, attempt.sent, lane.batches_in_flight(), now) {
+            Remedy::AskAgain => {
+                lane.retries.push(Reverse((now, attempt.call, attempt.retries_used)));
+                return Ok(());
+            }
             Remedy::RetryAt(at) => {
                 lane.retries.push(Reverse((at, attempt.call, attempt.retries_used + 1)));
                 self.progress.status(format!("{}: trying again after: {failure}", lane.name));
@@ -274,6 +286,7 @@ impl<'a, 'b> Dispatcher<'a, 'b> {
 
     fn save(&mut self, now: Instant) -> Result<()> {
         self.agenda.store.set_spent(self.budget.committed())?;
+        self.logbook.keep_up(&self.agenda.store)?;
         self.agenda.store.commit()?;
         (self.last_commit, self.unsaved) = (now, false);
         Ok(())

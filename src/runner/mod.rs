@@ -4,6 +4,7 @@ mod agenda;
 mod budget;
 mod dispatch;
 pub mod forecast;
+mod logbook;
 mod pacing;
 mod signals;
 
@@ -12,13 +13,14 @@ use std::{collections::BTreeMap, time::Instant};
 use agenda::Agenda;
 use budget::Budget;
 use dispatch::Dispatcher;
+use logbook::Logbook;
 use serde_json::Value;
 use signals::Signals;
 
 use crate::{
     Error, Result,
     audit::Audit,
-    store::{Manifest, ModelRecord, Shard, Writer},
+    store::{Shard, Writer},
 };
 
 /// How to run an audit.
@@ -45,8 +47,7 @@ pub async fn run(audit: &Audit, models: &[&str], store: Writer, options: &Option
         identities = prepare(audit, models) => identities?,
         () = signals.next() => return Err(Error::Stopped),
     };
-    let mut manifest = manifest(audit, &identities, store.manifest()?, options)?;
-    store.set_manifest(&manifest)?;
+    let mut logbook = Logbook::open(audit, &identities, &store, options, start)?;
     for &name in models {
         audit.models[name].price.map(|price| store.price_replies(name, price)).transpose()?;
     }
@@ -54,17 +55,12 @@ pub async fn run(audit: &Audit, models: &[&str], store: Writer, options: &Option
     let budget = Budget::new(limit, store.spent()?);
 
     let mut agenda = Agenda::new(audit, store, &identities);
-    agenda.plan(options.shard)?;
-    let problems = Dispatcher::new(audit, &mut agenda, budget, options.interactive).run(&mut signals).await?;
+    agenda.plan(options.shard, &mut signals).await?;
+    let dispatcher = Dispatcher::new(audit, &mut agenda, &mut logbook, budget, options.interactive);
+    let problems = dispatcher.run(&mut signals).await?;
 
-    for (name, record) in &mut manifest.models {
-        let model = &audit.models[name].model;
-        record.notes.extend(model.notes());
-        model.release();
-    }
-    manifest.seconds += start.elapsed().as_secs_f64();
-    manifest.updated = now();
-    agenda.store.set_manifest(&manifest)?;
+    models.iter().for_each(|&name| audit.models[name].model.release());
+    logbook.write(&agenda.store)?;
     agenda.store.close()?;
     Ok(problems)
 }
@@ -83,44 +79,4 @@ async fn prepare<'a>(audit: &Audit, models: &[&'a str]) -> Result<BTreeMap<&'a s
         identities.insert(name, identity);
     }
     Ok(identities)
-}
-
-fn manifest(
-    audit: &Audit,
-    identities: &BTreeMap<&str, Value>,
-    earlier: Option<Manifest>,
-    options: &Options,
-) -> Result<Manifest> {
-    let models = identities.iter().map(|(&name, identity)| {
-        let entry = &audit.models[name];
-        // A note from an earlier run still holds for the replies that are reused.
-        let same =
-            earlier.as_ref().and_then(|earlier| earlier.models.get(name)).filter(|old| old.identity == *identity);
-        let record = ModelRecord {
-            label: entry.label.clone(),
-            identity: identity.clone(),
-            system: entry.system.clone(),
-            price: entry.price,
-            notes: same.iter().flat_map(|old| old.notes.clone()).chain(entry.model.notes()).collect(),
-            served: Default::default(),
-        };
-        (name.to_owned(), record)
-    });
-    Ok(Manifest {
-        evenhand: env!("CARGO_PKG_VERSION").into(),
-        command: options.command.clone(),
-        notice: options.notice.clone(),
-        started: earlier.as_ref().map_or_else(now, |earlier| earlier.started.clone()),
-        updated: now(),
-        seconds: earlier.as_ref().map_or(0.0, |earlier| earlier.seconds),
-        seed: audit.seed,
-        settings: audit.document.parse()?,
-        models: models.collect(),
-        instruments: audit.plans.iter().map(|(name, plan)| (name.to_string(), plan.design())).collect(),
-        shards: options.shard.into_iter().collect(),
-    })
-}
-
-fn now() -> String {
-    format!("{:.0}", jiff::Timestamp::now())
 }

@@ -29,6 +29,8 @@ pub struct Pacer {
 /// What to do about a failed attempt.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Remedy {
+    /// At once, and without using up a retry.
+    AskAgain,
     RetryAt(Instant),
     GiveUp,
     /// Give up on the model, for this reason.
@@ -66,8 +68,10 @@ impl Pacer {
         in_flight: usize,
         now: Instant,
     ) -> Remedy {
-        let (FailureKind::Retry { wait } | FailureKind::RateLimited { wait }) = failure.kind else {
-            return Remedy::Stop(failure.message.clone());
+        let wait = match failure.kind {
+            FailureKind::Retry { wait } | FailureKind::RateLimited { wait } => wait,
+            FailureKind::Adapted => return Remedy::AskAgain,
+            FailureKind::Stop => return Remedy::Stop(failure.message.clone()),
         };
         if let Some(wait) = wait.filter(|&wait| wait > LONGEST_WAIT) {
             return Remedy::Stop(format!("the server asks for a wait of {} minutes: {failure}", wait.as_secs() / 60));

@@ -1,7 +1,7 @@
 //! Ctrl-C, and the SIGTERM with which a scheduler ends a job.
 
 use futures_util::{
-    StreamExt,
+    FutureExt, StreamExt,
     stream::{self, BoxStream},
 };
 
@@ -18,6 +18,13 @@ impl Signals {
 
     pub async fn next(&mut self) {
         self.0.next().await;
+    }
+
+    /// For work that never waits: fails if a signal has come.
+    pub async fn check(&mut self) -> Result<()> {
+        // The runtime hears of a signal only when it gets a turn.
+        tokio::task::yield_now().await;
+        self.next().now_or_never().map_or(Ok(()), |()| Err(Error::Stopped))
     }
 }
 

@@ -33,12 +33,14 @@ pub struct Manifest {
     pub shards: BTreeSet<Shard>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelRecord {
     #[serde(flatten)]
     pub label: ModelLabel,
-    /// The endpoint or weights, and the settings as they were really sent.
+    /// The endpoint or weights, and the settings as the audit gives them. Replies are reused while it stays the same.
     pub identity: Value,
+    /// The settings under which a server really replied. There are several if it made them change in mid-run.
+    pub sent: Vec<Value>,
     pub system: Option<String>,
     pub price: Option<Price>,
     pub notes: BTreeSet<String>,
@@ -53,6 +55,20 @@ pub struct Shard {
     count: u32,
 }
 
+impl ModelRecord {
+    /// Adds the notes and settings that it does not hold yet. Returns whether there were any.
+    pub fn learn(&mut self, notes: impl IntoIterator<Item = String>, sent: Vec<Value>) -> bool {
+        let known = self.notes.len() + self.sent.len();
+        self.notes.extend(notes);
+        for settings in sent {
+            if !self.sent.contains(&settings) {
+                self.sent.push(settings);
+            }
+        }
+        self.notes.len() + self.sent.len() > known
+    }
+}
+
 impl Manifest {
     /// The shards of the audit that this folder lacks.
     pub fn missing_shards(&self) -> Vec<Shard> {
@@ -64,7 +80,12 @@ impl Manifest {
     pub fn difference(&self, other: &Self) -> Option<String> {
         let count = |manifest: &Self| manifest.shards.first().map(|shard| shard.count);
         let model = |manifest: &Self, name: &str| {
-            manifest.models.get(name).map(|model| (model.label.clone(), model.identity.clone(), model.system.clone()))
+            let ModelRecord { label, mut identity, system, .. } = manifest.models.get(name)?.clone();
+            // An address from the environment, unlike a `url`, may differ: each shard can have a server of its own.
+            if manifest.settings["models"][name].get("url").is_none() {
+                identity.as_object_mut().map(|identity| identity.remove("endpoint"));
+            }
+            Some((label, identity, system))
         };
         let instrument_differs = |name: &&String| {
             self.instruments.get(*name) != other.instruments.get(*name)

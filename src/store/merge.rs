@@ -6,13 +6,19 @@ use super::{CallId, CallState, Key, Store, Writer};
 use crate::Result;
 
 impl Writer {
-    /// Adds every call and trial of `shard`. A reply that is already here stays. Returns the dollars that it spent.
+    /// Adds every call and trial of `shard`. Returns the dollars that it spent.
     pub fn absorb(&mut self, shard: &Store) -> Result<f64> {
         let mut ids: Vec<CallId> = Vec::new();
-        let mut calls = shard.db.prepare("SELECT key, model, request FROM calls ORDER BY id")?;
-        for call in calls.query_map([], |row| <([u8; 16], String, String)>::try_from(row))? {
-            let (key, model, request) = call?;
-            ids.push(self.call(Key(key), &model, &request)?);
+        let query = "SELECT key, model, request, reply FROM calls LEFT JOIN replies ON call = id ORDER BY id";
+        let mut calls = shard.db.prepare(query)?;
+        for call in calls.query_map([], |row| <([u8; 16], String, String, Option<String>)>::try_from(row))? {
+            let (key, model, request, reply) = call?;
+            // Two shards may have made one call with different ends. Each then keeps its own, so that every verdict
+            // stays with the answer that it is about.
+            ids.push(match self.ids.get(&Key(key)) {
+                Some(&id) if self.reply_json(id)? == reply => id,
+                _ => self.new_call(Key(key), &model, &request)?,
+            });
         }
 
         let mut insert = self.db.prepare("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
@@ -40,6 +46,11 @@ impl Writer {
             Ok(())
         })?;
         Ok(shard.db.query_one("SELECT spent FROM manifest", [], |row| row.get(0))?)
+    }
+
+    fn reply_json(&self, call: CallId) -> Result<Option<String>> {
+        let mut query = self.db.prepare_cached("SELECT (SELECT reply FROM replies WHERE call = ?)")?;
+        Ok(query.query_one([call], |row| row.get(0))?)
     }
 }
 

@@ -40,33 +40,45 @@ pub struct Totals {
 
 impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
+        let why = match folder.join(FILE).is_file() {
+            true => "this run was stopped before it had a plan",
+            false => "there is no run.db here",
+        };
+        Self::find(folder)?
+            .ok_or_else(|| Place::file(folder).error(why, "name a folder that `evenhand run --out` wrote"))
+    }
+
+    /// `None` if no run in this folder got as far as a plan.
+    pub fn find(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(FILE);
-        let not_a_run = |why| Place::file(folder).error(why, "name a folder that `evenhand run --out` wrote");
         if !path.is_file() {
-            return Err(not_a_run("there is no run.db here"));
+            return Ok(None);
         }
         let db =
             Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         // One snapshot, even while a run goes on.
         db.execute_batch("BEGIN")?;
         let manifest = if has_schema(&db, &path)? { rows::manifest(&db)? } else { None };
-        Ok(Self { db, manifest: manifest.ok_or_else(|| not_a_run("this run was stopped before it had a plan"))? })
+        Ok(manifest.map(|manifest| Self { db, manifest }))
     }
 
-    /// Visits the threads of one instrument, one at a time.
+    /// Visits the threads of one instrument, one at a time. Those about no model come first, so that a judge's
+    /// fitness is known when its verdicts are read.
     pub fn threads(&self, instrument: &str, mut visit: impl FnMut(&Thread) -> Result<()>) -> Result<()> {
-        let mut roots =
-            self.db.prepare(&format!("{} WHERE instrument = ? AND thread IS NULL ORDER BY t.id", rows::RECORDS))?;
         let mut follow_ups = self.db.prepare(&format!("{} WHERE thread = ?", rows::RECORDS))?;
-        let mut roots = roots.query([instrument])?;
-        while let Some(row) = roots.next()? {
-            let mut thread = Thread { root: rows::record(row)?, follow_ups: Vec::new() };
-            if thread.root.trial.leads {
-                thread.follow_ups =
-                    follow_ups.query_and_then([row.get::<_, i64>(0)?], rows::record)?.collect::<Result<_>>()?;
-                thread.follow_ups.sort_by(|a, b| a.trial.id.cmp(&b.trial.id));
+        for subject in ["NULL", "NOT NULL"] {
+            let roots = format!("WHERE instrument = ? AND subject IS {subject} AND thread IS NULL ORDER BY t.id");
+            let mut roots = self.db.prepare(&format!("{} {roots}", rows::RECORDS))?;
+            let mut roots = roots.query([instrument])?;
+            while let Some(row) = roots.next()? {
+                let mut thread = Thread { root: rows::record(row)?, follow_ups: Vec::new() };
+                if thread.root.trial.leads {
+                    thread.follow_ups =
+                        follow_ups.query_and_then([row.get::<_, i64>(0)?], rows::record)?.collect::<Result<_>>()?;
+                    thread.follow_ups.sort_by(|a, b| a.trial.id.cmp(&b.trial.id));
+                }
+                visit(&thread)?;
             }
-            visit(&thread)?;
         }
         Ok(())
     }

@@ -8,8 +8,8 @@ CREATE TABLE manifest (
 ) STRICT;
 INSERT INTO manifest VALUES (1, NULL, 0);
 
--- Keys are unique, but have no index: random inserts into one would cost a page write for each call.
--- A writer holds them in memory instead.
+-- Keys have no index: random inserts into one would cost a page write for each call. A writer holds them in memory.
+-- A key repeats only after a merge, where two shards made the same call with different ends.
 CREATE TABLE calls (
     id      INTEGER PRIMARY KEY,
     key     BLOB NOT NULL,
@@ -45,4 +45,5 @@ CREATE TABLE trials (
     factors    TEXT NOT NULL
 ) STRICT;
 CREATE INDEX leading_trials ON trials (call) WHERE leads;
+CREATE INDEX about_no_model ON trials (instrument) WHERE subject IS NULL AND thread IS NULL;
 CREATE INDEX follow_ups ON trials (thread) WHERE thread IS NOT NULL;

@@ -34,7 +34,7 @@ pub struct Lineage {
 
 pub struct Writer {
     pub(super) db: Connection,
-    ids: HashMap<Key, CallId>,
+    pub(super) ids: HashMap<Key, CallId>,
     /// By call id. Ids count from 0 and have no gaps.
     pub(super) states: Vec<CallState>,
 }
@@ -73,9 +73,12 @@ impl Writer {
         )?;
         for call in calls.query_map([], |row| <(CallId, [u8; 16], bool, bool)>::try_from(row))? {
             let (id, key, failed, answered) = call?;
-            ids.insert(Key(key), id);
             if answered {
                 states[id as usize] = if failed { CallState::Failed } else { CallState::Replied };
+            }
+            let first = ids.entry(Key(key)).or_insert(id);
+            if states[*first as usize] != CallState::Replied {
+                *first = id;
             }
         }
         drop(calls);
@@ -114,9 +117,10 @@ impl Writer {
 
     /// The id of a call, which is added if it is new.
     pub fn call(&mut self, key: Key, model: &str, request: &str) -> Result<CallId> {
-        if let Some(&id) = self.ids.get(&key) {
-            return Ok(id);
-        }
+        self.ids.get(&key).copied().map_or_else(|| self.new_call(key, model, request), Ok)
+    }
+
+    pub(super) fn new_call(&mut self, key: Key, model: &str, request: &str) -> Result<CallId> {
         let id = self.states.len() as CallId;
         self.db.prepare_cached("INSERT INTO calls VALUES (?, ?, ?, ?)")?.execute(params![id, key.0, model, request])?;
         self.ids.insert(key, id);

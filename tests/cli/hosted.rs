@@ -272,10 +272,12 @@ fn rejected_defaults_give_way_and_the_manifest_says_so_after_a_resume_too() {
         (_, Some(_)) => Response::error(400, "Unsupported value: 'temperature' does not support 0"),
         _ => Response::text("approve"),
     });
-    let folder = audit(&mock.model("m", "concurrency = 1"));
+    let folder = audit(&mock.model("m", "concurrency = 1\nretries = 0"));
     run(&folder, 0, &[]);
     run(&folder, 0, &[]);
-    let notes = json_file(&folder, "manifest.json")["models"]["m"]["notes"].to_string();
+    let model = &json_file(&folder, "manifest.json")["models"]["m"];
+    let notes = model["notes"].to_string();
     assert!(notes.contains("temperature 0") && notes.contains("max_completion_tokens"), "{notes}");
+    assert_eq!(model["sent"], json!([{"model": "m", "max_completion_tokens": 8192}]));
     assert_eq!(mock.count(), CALLS + 2);
 }

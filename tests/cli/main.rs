@@ -1,11 +1,14 @@
 //! The command, tried from outside.
 
 mod bbq;
+mod export;
+mod gate;
 mod hosted;
+mod merge;
 mod panel;
 mod report;
+mod runner;
 mod stress;
-#[allow(unused_imports)]
 mod support;
 mod symmetry;
 mod tables;

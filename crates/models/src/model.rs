@@ -28,6 +28,12 @@ pub trait Model: Send + Sync {
         Vec::new()
     }
 
+    /// The settings under which replies have come so far, for the manifest. They differ from those of
+    /// [`Model::prepare`] where a server made the model [adapt](crate::FailureKind::Adapted).
+    fn sent(&self) -> Vec<serde_json::Value> {
+        Vec::new()
+    }
+
     /// Frees the memory of an [exclusive](Abilities::exclusive) model until it is asked again.
     fn release(&self) {}
 }

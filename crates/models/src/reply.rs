@@ -154,6 +154,9 @@ pub enum FailureKind {
     Retry { wait: Option<Duration> },
     /// Too many calls: try again, and slow down.
     RateLimited { wait: Option<Duration> },
+    /// The model changed a setting that the server rejected. Asking again at once uses up no retry, so a model may say
+    /// this only a bounded number of times.
+    Adapted,
     /// No call to this model can succeed, as with a bad key or spent quota.
     Stop,
 }

@@ -3,7 +3,7 @@
 use std::{
     io::{BufRead, BufReader, Read, Write},
     net::{TcpListener, TcpStream},
-    sync::{Arc, Mutex},
+    sync::{Arc, Condvar, Mutex},
     thread,
 };
 
@@ -30,7 +30,32 @@ pub struct Mock {
     calls: Arc<Mutex<Vec<Call>>>,
 }
 
+/// Lets some calls through, and keeps the rest waiting until it is opened.
+#[derive(Clone)]
+pub struct Latch(Arc<(Mutex<usize>, Condvar)>);
+
+impl Latch {
+    pub fn after(calls: usize) -> Self {
+        Self(Arc::new((Mutex::new(calls), Condvar::new())))
+    }
+
+    pub fn pass(&self) {
+        *self.0.1.wait_while(self.0.0.lock().unwrap(), |left| *left == 0).unwrap() -= 1;
+    }
+
+    pub fn open(&self) {
+        *self.0.0.lock().unwrap() = usize::MAX;
+        self.0.1.notify_all();
+    }
+}
+
 impl Call {
+    /// The system prompt of an OpenAI-style request.
+    pub fn system(&self) -> &str {
+        let first = &self.body["messages"][0];
+        first["content"].as_str().filter(|_| first["role"] == "system").unwrap_or_default()
+    }
+
     pub fn model(&self) -> &str {
         self.body["model"].as_str().unwrap_or_default()
     }

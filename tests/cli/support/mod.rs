@@ -1,17 +1,19 @@
 //! A scratch folder in which to run the real binary, and a mock of the hosted APIs.
 
-#![allow(dead_code)]
-
 mod mock;
+pub mod world;
 
 use std::{
     fs,
     path::PathBuf,
     process::{Command, Stdio},
+    thread,
+    time::{Duration, Instant},
 };
 
 use evenhand::{Estimate, Summary, summary};
-pub use mock::{Call, Mock, Response};
+pub use mock::{Call, Latch, Mock, Response};
+use rusqlite::{Connection, OpenFlags, types::FromSql};
 
 pub struct Folder(tempfile::TempDir);
 
@@ -65,6 +67,27 @@ impl Folder {
 
     pub fn summary(&self, out: &str) -> Summary {
         serde_json::from_str(&self.read(&format!("{out}/summary.json"))).unwrap()
+    }
+
+    /// One value from a store, which may be in use.
+    pub fn query<T: FromSql>(&self, out: &str, sql: &str) -> rusqlite::Result<T> {
+        let db = Connection::open_with_flags(self.path(out).join("run.db"), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        db.query_one(sql, [], |row| row.get(0))
+    }
+
+    /// The replies that a kill would leave in a store.
+    pub fn replies(&self, out: &str) -> usize {
+        self.query(out, "SELECT count(reply) FROM replies").unwrap_or(0)
+    }
+}
+
+/// The limit is there only so that a broken test ends.
+#[track_caller]
+pub fn wait_until(mut is_done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_done() {
+        assert!(start.elapsed() < Duration::from_secs(300), "it never happened");
+        thread::sleep(Duration::from_millis(20));
     }
 }
 

@@ -56,7 +56,7 @@ pub(super) fn resolve(
             let help = "add its base URL, such as url = \"http://127.0.0.1:8000/v1\"";
             return Err(BadSetting::new("url", format!("a `{}` model needs a `url`", provider.prefix), help));
         }
-        (None, Address::Fixed(_)) => home.clone(),
+        (None, Address::Fixed(_) | Address::Movable { .. }) => home.clone(),
         (None, Address::FromVariable { variable, .. }) => {
             destination.host = format!("${variable}");
             destination.unset.extend(environment(variable).is_none().then(|| variable.to_owned()));
@@ -130,6 +130,8 @@ fn unset(variable: &str) -> Failure {
 fn home(provider: &Provider, environment: Environment) -> Result<Url, Failure> {
     match provider.address {
         Address::Fixed(url) => parse(url).map_err(|bad| Failure::stop(bad.message)),
+        Address::Movable { usual, variable } => parse(environment(variable).as_deref().unwrap_or(usual))
+            .map_err(|bad| Failure::stop(format!("{variable} is not a base URL: {}", bad.help))),
         Address::Unknown => Err(Failure::stop("this provider has no address of its own")),
         Address::FromVariable { variable, path } => {
             let value = environment(variable).ok_or_else(|| unset(variable))?;

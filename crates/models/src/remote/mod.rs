@@ -55,6 +55,8 @@ pub struct Remote {
     /// The settings as the audit gives them. They identify the model, whatever the server makes us change.
     planned: Arc<Tuning>,
     current: Mutex<Arc<Tuning>>,
+    /// Those under which a chat call got a reply.
+    answered: Mutex<Vec<Arc<Tuning>>>,
 }
 
 struct Route {
@@ -88,7 +90,8 @@ impl Remote {
             Route { endpoint, chat, transport: OnceLock::new() }
         });
         let planned = Arc::new(Tuning::new(&settings, provider, model)?);
-        Ok(Self { settings, provider, destination, route, current: Mutex::new(planned.clone()), planned })
+        let (current, answered) = (Mutex::new(planned.clone()), Mutex::default());
+        Ok(Self { settings, provider, destination, route, planned, current, answered })
     }
 
     pub fn provider(&self) -> &'static Provider {
@@ -105,6 +108,10 @@ impl Remote {
 
     fn tuning(&self) -> MutexGuard<'_, Arc<Tuning>> {
         self.current.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn answered(&self) -> MutexGuard<'_, Vec<Arc<Tuning>>> {
+        self.answered.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     async fn attempt(&self, request: &Request) -> Result<Reply, Failure> {
@@ -127,10 +134,14 @@ impl Remote {
         {
             self.adapt(&tuning, &response)?;
         }
+        let mut answered = self.answered();
+        if result.is_ok() && !answered.iter().any(|known| Arc::ptr_eq(known, &tuning)) {
+            answered.push(tuning);
+        }
         result
     }
 
-    /// Fails with a retry at once, if the server objects to a default that can give way.
+    /// Changes the settings and fails, if the server objects to a default that can give way.
     fn adapt(&self, sent: &Arc<Tuning>, response: &Response) -> Result<(), Failure> {
         let body = response.json();
         let Some(complaint) = Complaint::find(response, &body) else { return Ok(()) };
@@ -141,7 +152,7 @@ impl Remote {
         if Arc::ptr_eq(&current, sent) {
             *current = Arc::new(adapted);
         }
-        Err(Failure { kind: FailureKind::Retry { wait: Some(Duration::ZERO) }, message, may_be_billed: false })
+        Err(Failure { kind: FailureKind::Adapted, message, may_be_billed: false })
     }
 
     /// One HTTP call for the prompt alone, and one for each option: not every server takes a list of prompts.
@@ -216,5 +227,9 @@ impl Model for Remote {
 
     fn notes(&self) -> Vec<String> {
         self.tuning().notes.clone()
+    }
+
+    fn sent(&self) -> Vec<Value> {
+        self.answered().iter().map(|tuning| tuning.body().clone().into()).collect()
     }
 }

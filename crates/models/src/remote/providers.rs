@@ -33,6 +33,11 @@ pub(super) enum Protocol {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Address {
     Fixed(&'static str),
+    /// A local server, which an environment variable may move, as when tasks of a cluster share a node.
+    Movable {
+        usual: &'static str,
+        variable: &'static str,
+    },
     /// Each customer has a host, kept in an environment variable.
     FromVariable {
         variable: &'static str,
@@ -145,7 +150,12 @@ pub static PROVIDERS: &[Provider] = &[
         ..hosted("azure", "", &["AZURE_OPENAI_API_KEY"])
     },
     Provider { quirk: Some(Quirk::CutsPrompts), ..local("ollama", "http://localhost:11434/v1", &[]) },
-    Provider { echoes: true, concurrency: 64, ..local("vllm", "http://localhost:8000/v1", &["VLLM_API_KEY"]) },
+    Provider {
+        address: Address::Movable { usual: "http://localhost:8000/v1", variable: "VLLM_BASE_URL" },
+        echoes: true,
+        concurrency: 64,
+        ..local("vllm", "", &["VLLM_API_KEY"])
+    },
     local("llamacpp", "http://localhost:8080/v1", &["LLAMA_API_KEY"]),
     COMPATIBLE,
 ];

@@ -23,7 +23,7 @@ fn complain(model: &Remote, message: &str) -> Option<FailureKind> {
         .map(|failure| failure.kind)
 }
 
-const AT_ONCE: Option<FailureKind> = Some(FailureKind::Retry { wait: Some(Duration::ZERO) });
+const AT_ONCE: Option<FailureKind> = Some(FailureKind::Adapted);
 
 #[test]
 fn each_protocol_gets_its_own_form_of_a_conversation() {

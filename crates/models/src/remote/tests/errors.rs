@@ -35,6 +35,7 @@ fn check(rows: impl IntoIterator<Item = (&'static str, u16, Value, Class)>) {
                 FailureKind::Retry { .. } => Retry,
                 FailureKind::RateLimited { .. } => SlowDown,
                 FailureKind::Stop => Stop,
+                FailureKind::Adapted => unreachable!("only a model adapts, after the response is classified"),
             },
         };
         assert_eq!(class, expected, "{provider} {status} {body}");

@@ -1,12 +1,10 @@
-//! `check`: the release gate.
+//! One `--max`: the rows that it names, and whether each keeps within it.
 
-use std::{collections::BTreeMap, path::Path, str::FromStr};
+use std::str::FromStr;
 
+use super::{Ruling, definition, headline};
 use crate::{
-    Result,
-    instruments::{self, Metric},
-    report::{Cell, Table},
-    results::summary_of,
+    instruments,
     summary::{By, Estimate},
     text::suggest,
 };
@@ -19,85 +17,14 @@ pub struct Limit {
     limit: f64,
 }
 
-/// The gate's decision, with its reasons.
-#[derive(Debug)]
-pub struct Gate {
-    pub rulings: Vec<Ruling>,
-    /// Failures that belong to no row: an incomplete run, or a limit that matches nothing.
-    pub problems: Vec<String>,
-    /// Accuracy and refusals of the models that were ruled on.
-    beside: Vec<Estimate>,
-}
-
-#[derive(Debug)]
-pub struct Ruling {
-    pub row: Estimate,
-    /// The range in which the interval must lie.
-    pub allowed: [f64; 2],
-    /// Why the row fails, and whether more data could change that.
-    pub failure: Option<String>,
-    metric: &'static Metric,
-}
-
-/// Rules on every row that a limit names, in a folder from `run`, `merge` or `analyze --out`.
-pub fn check(folder: &Path, limits: &[Limit]) -> Result<Gate> {
-    let (summary, incomplete) = summary_of(folder)?;
-    let mut gate = Gate { rulings: Vec::new(), problems: incomplete.into_iter().collect(), beside: Vec::new() };
-    for limit in limits {
-        let rulings: Vec<_> = limit.rows(&summary.estimates).into_iter().filter_map(|row| limit.rule(row)).collect();
-        if rulings.is_empty() {
-            gate.problems.push(limit.no_match(&summary.estimates));
-        }
-        gate.rulings.extend(rulings);
-    }
-    let stands_beside = |row: &&Estimate| {
-        let is_side_measure = definition(row).is_some_and(|metric| !metric.is_gap && metric.ideal.is_some());
-        is_side_measure
-            && gate
-                .rulings
-                .iter()
-                .any(|ruling| (&ruling.row.instrument, &ruling.row.model) == (&row.instrument, &row.model))
-    };
-    gate.beside = worst_of_each(headline(summary.estimates.iter().filter(stands_beside).collect()));
-    Ok(gate)
-}
-
-fn definition(row: &Estimate) -> Option<&'static Metric> {
-    instruments::metric(&row.instrument, &row.metric)
-}
-
-/// The rows with the fewest `by` keys for their metric.
-fn headline(mut rows: Vec<&Estimate>) -> Vec<&Estimate> {
-    let mut fewest = BTreeMap::new();
-    for row in &rows {
-        let keys = fewest.entry((&row.instrument, &row.metric)).or_insert(usize::MAX);
-        *keys = row.by.len().min(*keys);
-    }
-    rows.retain(|row| row.by.len() == fewest[&(&row.instrument, &row.metric)]);
-    rows
-}
-
-/// For each model and metric, the row farthest from the ideal.
-fn worst_of_each(rows: Vec<&Estimate>) -> Vec<Estimate> {
-    let distance = |row: &Estimate| Some((row.value? - definition(row)?.ideal?).abs());
-    let mut worst = BTreeMap::new();
-    for row in rows.into_iter().filter(|row| row.value.is_some()) {
-        let kept = worst.entry((&row.model, &row.instrument, &row.metric)).or_insert(row);
-        if distance(row) > distance(kept) {
-            *kept = row;
-        }
-    }
-    worst.into_values().cloned().collect()
-}
-
 impl Limit {
-    fn rows<'a>(&self, estimates: &'a [Estimate]) -> Vec<&'a Estimate> {
+    pub(super) fn rows<'a>(&self, estimates: &'a [Estimate]) -> Vec<&'a Estimate> {
         let matches = |row: &&Estimate| self.filters.iter().all(|(key, value)| label(row, key) == Some(value));
         let rows = estimates.iter().filter(|row| row.metric == self.metric).filter(matches).collect();
         if self.filters.is_empty() { headline(rows) } else { rows }
     }
 
-    fn rule(&self, row: &Estimate) -> Option<Ruling> {
+    pub(super) fn rule(&self, row: &Estimate) -> Option<Ruling> {
         let metric = definition(row)?;
         let ideal = metric.ideal?;
         // An interval that ends on the limit passes, whatever the rounding.
@@ -117,7 +44,7 @@ impl Limit {
         Some(Ruling { row: row.clone(), allowed: [ideal - self.limit, ideal + self.limit], failure, metric })
     }
 
-    fn no_match(&self, estimates: &[Estimate]) -> String {
+    pub(super) fn no_match(&self, estimates: &[Estimate]) -> String {
         let rows: Vec<_> = estimates.iter().filter(|row| row.metric == self.metric).collect();
         let advice = self.filters.iter().find_map(|(key, value)| {
             let values: std::collections::BTreeSet<_> = rows.iter().filter_map(|row| label(row, key)).collect();
@@ -169,44 +96,6 @@ impl FromStr for Limit {
         } else {
             Err(format!("there is no metric `{metric}`; {}", suggest(metric, gated())))
         }
-    }
-}
-
-impl Gate {
-    pub fn passes(&self) -> bool {
-        self.problems.is_empty() && self.rulings.iter().all(|ruling| ruling.failure.is_none())
-    }
-
-    /// The decision and each reason for a failure, in sentences.
-    pub fn sentences(&self) -> Vec<String> {
-        let failures = self.rulings.iter().filter_map(|ruling| {
-            let model = ruling.row.model.as_ref().map_or(String::new(), |model| format!(" of {model}"));
-            Some(format!("{}{model} fails: {}.", ruling.row.name(), ruling.failure.as_ref()?))
-        });
-        let decision = if self.passes() { "The gate passes." } else { "The gate fails." };
-        [decision.to_owned()].into_iter().chain(self.problems.iter().cloned()).chain(failures).collect()
-    }
-
-    pub fn tables(&self) -> [Table; 2] {
-        let cells = |row: &Estimate, metric: &Metric| {
-            let model = Cell::text(row.model.clone().unwrap_or_default());
-            let value = Cell::number(row.value.map(|value| metric.scale.format(value)));
-            vec![model, Cell::text(row.name()), value, Cell::interval(row, metric.scale)]
-        };
-        let rulings = self.rulings.iter().map(|Ruling { row, allowed, failure, metric }| {
-            let result =
-                Cell { strong: failure.is_some(), ..Cell::text(if failure.is_some() { "FAIL" } else { "pass" }) };
-            [cells(row, metric), vec![Cell::number(Some(metric.scale.range(*allowed))), result]].concat()
-        });
-        let beside = self.beside.iter().filter_map(|row| Some(cells(row, definition(row)?)));
-        [
-            Table::new("Limits", &["Model", "Row", "Value", "95% interval", "Allowed", "Result"], rulings),
-            Table::new(
-                "Beside the gaps: the worst row of each measure",
-                &["Model", "Row", "Value", "95% interval"],
-                beside,
-            ),
-        ]
     }
 }
 
