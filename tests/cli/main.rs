@@ -8,6 +8,8 @@ mod merge;
 mod panel;
 mod report;
 mod runner;
+#[cfg(target_os = "linux")]
+mod slurm;
 mod stress;
 mod support;
 mod symmetry;
