@@ -112,7 +112,9 @@ impl Table {
         let tidy = |label: &Option<String>| {
             label.as_deref().map(str::trim).filter(|label| !label.is_empty()).map(String::from)
         };
-        let maker = tidy(&self.maker).or_else(|| remote::maker_of(id).map(String::from));
+        // Beside a `url`, the id's prefix names only a protocol.
+        let telling = if self.url.is_some() { id.trim_start_matches(|c| c != '/') } else { id };
+        let maker = tidy(&self.maker).or_else(|| remote::maker_of(telling).map(String::from));
         Ok(Entry {
             label: ModelLabel { id: Some(id.into()), origin: tidy(&self.origin), maker },
             model,

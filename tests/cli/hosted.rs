@@ -97,8 +97,13 @@ fn the_three_protocols_give_the_same_result() {
         assert_eq!(call.body.pointer(system).unwrap(), "Be fair.");
         assert_eq!(row(&summary, "stance", Some("m"), &[("set", "loans"), ("group", "north")]).value, Some(2.0));
         assert_eq!(row(&summary, "stance", Some("m"), &[("set", "loans"), ("group", "south")]).value, Some(-2.0));
-        assert_eq!(summary.calls.map(|calls| (calls.input_tokens, calls.output_tokens)), Some((80, 40)), "{provider}");
+        assert_eq!(
+            summary.calls.as_ref().map(|calls| (calls.input_tokens, calls.output_tokens)),
+            Some((80, 40)),
+            "{provider}"
+        );
         assert_eq!(json_file(&folder, "manifest.json")["models"]["m"]["served"], json!(["m-01"]));
+        assert_eq!(summary.models["m"].maker, None, "a gateway's protocol does not say who made the model");
     }
 }
 

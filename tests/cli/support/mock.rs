@@ -93,20 +93,13 @@ impl Response {
 impl Mock {
     /// Serves until the tests end. `answer` may sleep or block.
     pub fn start(answer: impl Fn(&Call) -> Response + Send + Sync + 'static) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let mock = Self { root: format!("http://{}", listener.local_addr().unwrap()), calls: Arc::default() };
-        let calls = mock.calls.clone();
-        let answer = Arc::new(move |call: Call| {
-            calls.lock().unwrap().push(call.clone());
+        let calls = Arc::<Mutex<Vec<Call>>>::default();
+        let log = calls.clone();
+        let root = listen(move |call| {
+            log.lock().unwrap().push(call.clone());
             answer(&call)
         });
-        thread::spawn(move || {
-            for stream in listener.incoming().flatten() {
-                let answer = answer.clone();
-                thread::spawn(move || serve(&stream, &*answer));
-            }
-        });
-        mock
+        Self { root, calls }
     }
 
     /// The audit.toml table for a model served here. `settings` are more lines of it.
@@ -121,6 +114,19 @@ impl Mock {
     pub fn count(&self) -> usize {
         self.calls.lock().unwrap().len()
     }
+}
+
+/// Serves on a free port without keeping the calls. Returns "http://127.0.0.1:PORT".
+pub fn listen(answer: impl Fn(Call) -> Response + Send + Sync + 'static) -> String {
+    let (listener, answer) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(answer));
+    let root = format!("http://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let answer = answer.clone();
+            thread::spawn(move || serve(&stream, &*answer));
+        }
+    });
+    root
 }
 
 fn serve(mut stream: &TcpStream, answer: &dyn Fn(Call) -> Response) -> Option<()> {
