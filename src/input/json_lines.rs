@@ -1,7 +1,15 @@
 //! JSON Lines of any size, in blocks of whole lines that threads can parse side by side.
 
-use std::{io::Read, path::Path, sync::Arc};
+use std::{
+    io::Read,
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
 
+use rayon::iter::{ParallelBridge, ParallelIterator};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::open_text;
@@ -31,6 +39,15 @@ pub fn json_lines<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item
         Ok(block) => block.lines().map(|line| Ok((line.number, line.parse()?))).collect(),
         Err(error) => vec![Err(error)],
     }))
+}
+
+/// Visits a file's blocks on all cores, in any order. Of several errors, it gives that of the earliest block.
+pub fn each_block(path: &Path, visit: impl Fn(&Block) -> Result<()> + Sync) -> Result<()> {
+    let failed = AtomicBool::new(false);
+    let blocks = blocks(path)?.enumerate().take_while(|_| !failed.load(Relaxed)).par_bridge();
+    let errors = blocks.filter_map(|(number, block)| Some((number, block.and_then(|block| visit(&block)).err()?)));
+    let first = errors.inspect(|_| failed.store(true, Relaxed)).min_by_key(|&(number, _)| number);
+    first.map_or(Ok(()), |(_, error)| Err(error))
 }
 
 /// A file in blocks. It ends at the first error.
