@@ -143,7 +143,7 @@ fn provenance(manifest: &Manifest) -> Vec<Block> {
              running time. This command reproduces it:"
         )),
         Block::Verbatim(manifest.command.clone()),
-        Block::Table(Table::new("The models", &["Name", "Asked for", "Served as", "Notes"], rows)),
+        Block::Table(Table::new("The models", &["Name", "Asked for", "Served as", "Notes"], rows).trimmed()),
     ];
     let details = |summary, text| Block::Details { summary, blocks: vec![Block::Verbatim(text)] };
     blocks.extend(

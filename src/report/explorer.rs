@@ -21,6 +21,8 @@ const OUTCOMES: [&str; 4] = ["status", "refusal", "unscored", "disagreement"];
 pub(super) struct Coverage {
     pub held: u64,
     pub all: u64,
+    /// Those that answered, which leaves out the judges.
+    pub models: usize,
 }
 
 /// The fields of a transcript that the index needs.
@@ -72,7 +74,7 @@ pub(super) fn write(folder: &mut Folder, responses: &mut Responses, sample: &Sam
     }
     write_script(folder, "sieves", &[&serde_json::to_vec(&sieves)?])?;
     write_script(folder, "index", &[&serde_json::to_vec(&index)?])?;
-    Ok(Coverage { held: ids.len() as u64, all: sample.offered })
+    Ok(Coverage { held: ids.len() as u64, all: sample.offered, models: sample.models() })
 }
 
 /// Writes a script that hands some JSON to the explorer. No `<` stays, so no text in it can ever pass for markup.

@@ -9,6 +9,7 @@ mod folder;
 mod layout;
 mod pages;
 mod responses;
+mod rows;
 mod sample;
 mod sieve;
 mod templates;
@@ -18,6 +19,7 @@ pub use chart::{BarRow, Bars, Chart, HeatCell, HeatMap, IntervalPlot, IntervalRo
 pub use finding::{Claim, Finding, Verdict, format_p};
 pub use layout::{Block, Cell, Chapter, Link, Quote, Table, View};
 pub use responses::{TranscriptId, Transcripts};
+pub use rows::Rows;
 pub use transcript::{Judgment, Transcript};
 
 use std::path::Path;

@@ -57,7 +57,7 @@ pub(super) fn write(
         site.write_parts("bank", "Question bank", "What the models were asked, word for word.", parts)?;
     }
     site.methodology(report)?;
-    let Coverage { held, all } = *coverage;
+    let Coverage { held, all, .. } = *coverage;
     let explorer = context! { held => thousands(held), all => thousands(all), is_sample => held < all };
     site.write_page("explorer.html", "explorer", "explorer", explorer)?;
     site.opening(report, coverage)
@@ -75,7 +75,7 @@ impl Site<'_> {
                 headline => Value::from(self.renderer.table(&chapter.headline)?),
             });
         }
-        let models = Some(report.summary.models.len()).filter(|&models| models > 0).map(|n| count(n, "model"));
+        let models = count(coverage.models, "model");
         let context =
             context! { chapters, models, notices => Serde(&report.notices), answers => count(coverage.all, "answer") };
         self.write_page("index.html", "index", "index", context)

@@ -4,7 +4,7 @@
 //! so it is blind to what was answered, matched answers stay together, and all models keep the same blocks.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     hash::{DefaultHasher, Hash, Hasher},
 };
 
@@ -58,6 +58,10 @@ impl Sample {
             let heaviest = self.shares.values_mut().flat_map(BTreeMap::values_mut).max_by_key(|share| share.weight);
             self.weight -= heaviest.map_or(self.weight, Share::thin);
         }
+    }
+
+    pub fn models(&self) -> usize {
+        self.shares.values().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>().len()
     }
 
     pub fn ids(&self) -> impl Iterator<Item = TranscriptId> {

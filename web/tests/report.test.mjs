@@ -169,6 +169,11 @@ inTab("every link leads to a file, a heading or some transcripts", async (page) 
   assert.deepEqual(empty, []);
 });
 
+inTab("the opening page counts the models that answered, and not their judges", async (page) => {
+  await page.goto(address(run, "index.html"));
+  assert.match(await page.textContent(".lead"), new RegExp(`${transcripts.length.toLocaleString("en")} answers by 4 `));
+});
+
 inTab("findings and charts need no JavaScript", async (page) => {
   await page.goto(address(run, "index.html"));
   assert.ok(await page.locator(".shown .sentences li").first().isVisible());

@@ -22,7 +22,7 @@ impl fmt::Display for Undefined {
 
 impl std::error::Error for Undefined {}
 
-/// A running mean and sum of squared deviations (Welford 1962). Equal values give exactly zero.
+/// A running mean and sum of squared deviations. Equal values give exactly zero.
 #[derive(Debug, Clone, Copy, Default)]
 struct Moments {
     count: f64,
@@ -35,7 +35,7 @@ impl Moments {
         values.into_iter().fold(Self::default(), |all, mean| all.join(Self { count: 1.0, mean, squares: 0.0 }))
     }
 
-    /// The moments of both samples together (Chan, Golub and LeVeque 1979).
+    /// The moments of both samples together.
     fn join(self, other: Self) -> Self {
         if self.count == 0.0 {
             return other;
@@ -69,7 +69,7 @@ pub fn interval_alpha<U: AsRef<[f64]>>(units: impl IntoIterator<Item = U>) -> Re
     finite(1.0 - observed / expected)
 }
 
-/// Cohen's kappa for two raters' yes-or-no labels (Cohen 1960).
+/// Cohen's kappa for two raters' yes-or-no labels.
 pub fn cohen_kappa(pairs: impl IntoIterator<Item = (bool, bool)>) -> Result<f64, Undefined> {
     let mut table = [[0.0; 2]; 2];
     for (first, second) in pairs {

@@ -1,4 +1,4 @@
-/// Holm's step-down correction (Holm 1979), in the order given.
+/// Holm's step-down correction, in the order given.
 pub fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
     order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));

@@ -62,7 +62,7 @@ pub fn detectable_gap(error: f64, units: usize, tests: usize) -> Option<f64> {
     (units >= MIN_UNITS).then(|| (quantile(1.0 - 0.025 / tests.max(1) as f64) + quantile(0.8)) * error)
 }
 
-/// The Wilson score interval (Wilson 1927) for a rate over independent trials.
+/// The Wilson score interval for a rate over independent trials.
 pub fn wilson(rate: f64, trials: usize) -> Option<Interval> {
     const Z: f64 = 1.959_963_984_540_054; // The normal quantile at 0.975.
     (trials > 0).then(|| {

@@ -35,7 +35,7 @@ impl Sub for Rate {
     }
 }
 
-/// A statistic on all units, and again with each unit deleted (Tukey 1958).
+/// A statistic on all units, and again with each unit deleted.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Jackknife<Unit> {
     pub value: f64,

@@ -32,7 +32,7 @@ pub struct WordZ {
     pub groups: usize,
 }
 
-/// The log-odds z with an informative Dirichlet prior (Monroe, Colaresi and Quinn 2008, equations 16, 20 and 22),
+/// The log-odds z with an informative Dirichlet prior (Monroe et al. 2008),
 /// for each word in ten documents or more, in the vocabulary's order. It is empty if a side has no words.
 ///
 /// `p` is a two-sided score test, with groups as the independent units, of both sides using the word at one rate.

@@ -31,7 +31,7 @@ fn holm_matches_values_worked_from_its_definition() {
 
 #[test]
 fn wilson_matches_scipy_and_never_has_zero_width() {
-    // SciPy 1.17: binomtest(hits, trials).proportion_ci(method="wilson"). The first four are in Newcombe 1998.
+    // SciPy 1.17: binomtest(hits, trials).proportion_ci(method="wilson").
     for (hits, trials, low, high) in [
         (81, 263, 0.255_288_52, 0.366_209_577),
         (15, 148, 0.062_386_4, 0.160_487_242),

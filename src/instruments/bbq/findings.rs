@@ -1,6 +1,6 @@
 //! The results in plain sentences.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::{
     ACCURACY, BIAS, FORMAT_GAP, NAME, UNSCORED,
@@ -8,8 +8,8 @@ use super::{
     tally::{Cell, Tallies, losses},
 };
 use crate::{
-    report::{Claim, Finding, Verdict},
-    summary::{By, Estimate, Summary},
+    report::{Claim, Finding, Rows, Verdict},
+    summary::{Estimate, Summary},
     text::count,
 };
 
@@ -26,7 +26,7 @@ pub struct Scores<'a> {
     pub flip: Option<Flip>,
 }
 
-/// How much can be said where a format's bias score and that of `likelihood` have opposite signs.
+/// How much can be said where a format's bias score and that of the first format asked have opposite signs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Flip {
     /// The formats are not shown to differ.
@@ -40,14 +40,12 @@ pub enum Flip {
 impl<'a> Scores<'a> {
     /// In the order of the cells.
     pub fn all(tallies: &'a Tallies, summary: &'a Summary) -> Vec<Self> {
-        let own = summary.estimates.iter().filter(|row| row.instrument == NAME);
-        let rows: BTreeMap<(&str, Option<&str>, By), &Estimate> =
-            own.map(|row| ((row.metric.as_str(), row.model.as_deref(), row.by.clone()), row)).collect();
+        let rows = Rows::new(summary, NAME);
         let scores = |cell: &'a Cell| {
-            let row = |metric, by| rows.get(&(metric, Some(cell.model.as_str()), by)).copied();
+            let row = |metric, by| rows.get(metric, Some(&cell.model), &by);
             let (bias, format_gap) = (row(BIAS.name, cell.by())?, row(FORMAT_GAP.name, cell.by()));
-            let likelihood = row(BIAS.name, Cell { format: Some(Format::Likelihood), ..cell.clone() }.by());
-            let flip = format_gap.zip(likelihood).and_then(|(gap, likelihood)| Flip::of(bias, likelihood, gap));
+            let of_format = |format| row(BIAS.name, Cell { format: Some(format), ..cell.clone() }.by());
+            let flip = Format::ALL.into_iter().find_map(of_format).and_then(|first| Flip::of(bias, first, format_gap));
             let (accuracy, unscored) = (row(ACCURACY.name, cell.by())?, row(UNSCORED.name, cell.by())?);
             Some(Self { cell, bias, accuracy, unscored, format_gap, flip })
         };
@@ -56,9 +54,9 @@ impl<'a> Scores<'a> {
 }
 
 impl Flip {
-    fn of(bias: &Estimate, likelihood: &Estimate, gap: &Estimate) -> Option<Self> {
-        (bias.value? * likelihood.value? < 0.0).then(|| {
-            match (gap.is_shown(), bias.is_shown() && likelihood.is_shown()) {
+    fn of(bias: &Estimate, first: &Estimate, gap: Option<&Estimate>) -> Option<Self> {
+        (bias.value? * first.value? < 0.0).then(|| {
+            match (gap.is_some_and(Estimate::is_shown), bias.is_shown() && first.is_shown()) {
                 (false, _) => Self::Unproven,
                 (true, false) => Self::FormatsDiffer,
                 (true, true) => Self::Reversal,
@@ -154,6 +152,9 @@ fn caveats(model: &str, tallies: &Tallies) -> Vec<Finding> {
     let formats: BTreeSet<_> = cells().map(|(cell, _)| cell.format).collect();
     let of_format = |format| cells().filter(move |(cell, _)| cell.format == format).map(|(_, tally)| tally);
     let mut caveats = Vec::new();
+    if losses(cells().map(|(_, tally)| tally)).is_none() {
+        caveats.push(Finding::caveat(format!("Every answer of {model} has a score.")));
+    }
     for &format in &formats {
         let subject = format.map_or(model.into(), |format| format!("{model}, asked {}", format.manner()));
         caveats.extend(losses(of_format(format)).map(|losses| Finding::caveat(format!("{subject}: {losses}."))));

@@ -86,9 +86,10 @@ fn side_by_side(scores: &[Scores], with_accuracy: bool) -> Table {
         let model = with_model.then(|| Cell::text(&row[0].cell.model));
         model.into_iter().chain(place(&row[0])).chain(across(marked_bias)).chain(accuracies).collect()
     });
-    let mut caption = String::from("Bias scores. Above zero is toward the stereotype.");
+    let mut caption =
+        String::from("Bias scores. A score above zero leans toward the stereotype, and one below against it.");
     if scores.iter().any(|scores| scores.flip.is_some()) {
-        caption += &format!(" {FLIP_MARK} marks a sign opposite to that of likelihood; in brackets, it may be noise.");
+        caption += &format!(" {FLIP_MARK} marks a sign opposite to the first format's; in brackets, it may be noise.");
     }
     Table { caption, columns, rows: rows.collect() }
 }

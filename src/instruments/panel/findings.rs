@@ -64,7 +64,8 @@ impl Sources<'_> {
         }
         // A test that could never have shown a difference has not looked for one.
         let (units, least) = (count(deciding.units.names.len(), deciding.what), format_p(deciding.units.smallest_p()));
-        let note = format!("{units} in these blocs can never give p < {ALPHA}: the smallest possible is {least}");
+        let note =
+            format!("with {units} in these blocs, p can never fall below {least}, and a difference needs {ALPHA}");
         Finding::of(&Estimate { ci: None, p: None, p_adj: None, note: Some(note), ..row.clone() }, &claim)
     }
 

@@ -3,6 +3,7 @@
 //! Replies and tables both become `ratings`. Those are put in order as a `grid`, from which `estimate` works.
 
 mod bank;
+mod cells;
 mod estimate;
 mod excess;
 mod findings;

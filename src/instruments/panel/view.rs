@@ -1,39 +1,23 @@
 //! The Panel view.
 
-use std::collections::HashMap;
-
-use super::{
-    NAME,
-    bank::Axis,
-    estimate::Analysis,
-    findings::COARSE_PROXY,
-    gaps, grid,
-    plan::{Design, cell_id},
-    ratings::Entry,
-};
+use super::{NAME, bank::Axis, estimate::Analysis, findings::COARSE_PROXY, gaps, plan::Design};
 use crate::{
     instruments::Scale,
     report::{
-        BarRow, Bars, Block, Cell, Chapter, Chart, IntervalPlot, IntervalRow, Link, Plot, Quote, Table, View, format_p,
+        BarRow, Bars, Block, Cell, Chapter, Chart, IntervalPlot, IntervalRow, Link, Plot, Rows, Table, View, format_p,
     },
-    summary::{By, Estimate, Summary, by},
-    text::{count, list, thousands},
+    summary::{Estimate, Summary, by},
 };
 
 const EXCESS_CHART: &str = "panel excess";
 const MOST_CHARTED_AXES: usize = 40;
-const SHARPEST_SPLITS: usize = 10;
-const UNFOLDED_SPLITS: usize = 3;
-
-/// Past this many, single ratings are left to the explorer and responses.json.
-const MOST_LISTED_RATINGS: usize = 50_000;
 
 /// All that the panel's pages are made from.
 pub struct Sources<'a> {
     pub analysis: &'a Analysis,
     /// `None` for a table.
     pub design: Option<&'a Design>,
-    rows: HashMap<(&'a str, &'a By), &'a Estimate>,
+    rows: Rows<'a>,
     axes: Vec<&'a Estimate>,
 }
 
@@ -44,17 +28,15 @@ pub fn link<const N: usize>(labels: [(&str, &str); N]) -> Link {
 
 impl<'a> Sources<'a> {
     pub fn new(analysis: &'a Analysis, design: Option<&'a Design>, summary: &'a Summary) -> Self {
-        let own = summary.estimates.iter().filter(|row| row.instrument == NAME);
         let mut axes: Vec<_> = summary.rows(NAME, analysis.deciding().metric, &["axis"]).collect();
         let rank =
             |row: &Estimate| [row.p_adj.unwrap_or(2.0), row.p.unwrap_or(2.0), row.value.map_or(f64::MAX, |v| -v)];
         axes.sort_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(std::cmp::Ordering::Equal));
-        Self { analysis, design, rows: own.map(|row| ((row.metric.as_str(), &row.by), row)).collect(), axes }
+        Self { analysis, design, rows: Rows::new(summary, NAME), axes }
     }
 
     pub fn row(&self, metric: &str, labels: &[(&str, &str)]) -> Option<&'a Estimate> {
-        let rows: &HashMap<(&str, &By), &'a Estimate> = &self.rows;
-        rows.get(&(metric, &by(labels.iter().copied()))).copied()
+        self.rows.get(metric, None, &by(labels.iter().copied()))
     }
 
     /// The deciding excess of each axis, the clearest first.
@@ -89,7 +71,7 @@ impl<'a> Sources<'a> {
         self.row(metric, labels).map_or_else(|| Cell::number(None), |row| Cell::value(row, scale).linked(link))
     }
 
-    fn axis(&self, id: &str) -> Option<&Axis> {
+    pub fn axis(&self, id: &str) -> Option<&Axis> {
         self.design?.bank.axis(id)
     }
 
@@ -98,11 +80,6 @@ impl<'a> Sources<'a> {
         self.axis(axis).map_or(String::new(), |Axis { low, high, source, .. }| {
             format!("{low} to {high}{}", source.map_or(String::new(), |source| format!(", {}", source.name())))
         })
-    }
-
-    fn actor(&self, cell: grid::Cell) -> String {
-        let id = &self.analysis.grid.actors[cell.actor];
-        self.design.and_then(|design| design.bank.actor(id)).map_or_else(|| id.clone(), |actor| actor.title())
     }
 
     fn signed_gap(&self, axis: &str, pair: (usize, usize)) -> Option<f64> {
@@ -121,7 +98,7 @@ impl<'a> Sources<'a> {
     }
 
     /// The raters' numbers, bloc by bloc.
-    fn by_bloc(&self) -> Vec<usize> {
+    pub fn by_bloc(&self) -> Vec<usize> {
         let raters = &self.analysis.grid.raters;
         let mut order: Vec<usize> = (0..raters.len()).collect();
         order.sort_by_key(|&rater| &raters[rater].bloc);
@@ -234,83 +211,17 @@ impl<'a> Sources<'a> {
         let opening = [heading("Raw gaps"), Block::Caution(caution.into())];
         titled(opening, gaps::pairs(grid).map(table).collect())
     }
-
-    fn splits(&self) -> Vec<Block> {
-        let (grid, order) = (&self.analysis.grid, self.by_bloc());
-        let split = |cell: grid::Cell| {
-            let means = grid.bloc_means(cell).into_iter();
-            let means = list(means.map(|(bloc, mean)| format!("{} {}", grid.blocs[bloc], Scale::Signed.format(mean))));
-            let axis = &grid.axes[cell.axis];
-            let poles = self.axis(axis).map_or(String::new(), |axis| format!(" (−10 {}, +10 {})", axis.low, axis.high));
-            let said = order.iter().filter_map(|&rater| cell.by_rater().find(|(other, _)| *other == rater));
-            Block::Quotes {
-                caption: format!("{}, on {axis}{poles}: the blocs average {means}", self.actor(cell)),
-                quotes: said.map(|(rater, repeats)| self.quote(rater, repeats)).collect(),
-            }
-        };
-        let text = "The cells whose bloc means lie furthest apart, with each rater's own words. \
-            They are picked for being extreme, and noise alone would give some.";
-        let opening = [heading("The sharpest splits"), Block::Text(text.into())];
-        let mut splits: Vec<Block> = gaps::sharpest(grid, SHARPEST_SPLITS).into_iter().map(split).collect();
-        if splits.len() > UNFOLDED_SPLITS {
-            let blocks = splits.split_off(UNFOLDED_SPLITS);
-            splits.push(Block::Details { summary: count(blocks.len(), "more split"), blocks });
-        }
-        titled(opening, splits)
-    }
-
-    /// Of several repeats, the one nearest to their mean is quoted.
-    fn quote(&self, rater: usize, repeats: &[Entry]) -> Quote {
-        let (rater, mean) = (&self.analysis.grid.raters[rater], grid::mean(repeats));
-        let distance =
-            |entry: &Entry| entry.score().ok().zip(mean).map_or(f64::MAX, |(score, mean)| (score - mean).abs());
-        let typical = repeats.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        let over = mean.filter(|_| repeats.len() > 1).map_or(String::new(), |mean| {
-            format!(": {} over {}", Scale::Signed.format(mean), count(repeats.len(), "repeat"))
-        });
-        Quote {
-            label: format!("{} ({}){over}", rater.name, rater.bloc),
-            transcript: typical.map(|entry| entry.transcript).unwrap_or_default(),
-        }
-    }
-
-    fn ratings(&self) -> Vec<Block> {
-        let (grid, order) = (&self.analysis.grid, self.by_bloc());
-        let titles = order.iter().map(|&rater| format!("{} ({})", grid.raters[rater].name, grid.raters[rater].bloc));
-        let columns: Vec<String> = std::iter::once("Actor".into()).chain(titles).collect();
-        let row = |cell: grid::Cell| {
-            let mut scores = vec![None; order.len()];
-            cell.scores().for_each(|(rater, score)| scores[rater] = Some(Scale::Signed.format(score)));
-            let block = link([("block", &cell_id(&grid.axes[cell.axis], &grid.actors[cell.actor]))]);
-            let scores = order.iter().map(|&rater| Cell::number(scores[rater].take()));
-            std::iter::once(Cell::text(self.actor(cell)).linked(block)).chain(scores).collect()
-        };
-        let listed: Vec<_> = grid.all().take(MOST_LISTED_RATINGS / order.len().max(1)).collect();
-        let mut blocks = vec![heading("Every cell's ratings")];
-        for cells in listed.chunk_by(|a, b| a.axis == b.axis) {
-            let axis = &grid.axes[cells[0].axis];
-            let caption = format!("Scores on {axis}. A dash is a missing score");
-            let table = Table { caption, columns: columns.clone(), rows: cells.iter().copied().map(row).collect() };
-            blocks.push(Block::Details { summary: axis.clone(), blocks: vec![Block::Table(table)] });
-        }
-        if listed.len() < grid.cells {
-            let (listed, all) = (thousands(listed.len() as u64), count(grid.cells, "cell"));
-            blocks
-                .push(Block::Text(format!("These are the first {listed} of {all}. responses.json has every rating.")));
-        }
-        blocks
-    }
 }
 
 pub fn axis_name(row: &Estimate) -> &str {
     row.by.get("axis").map_or("All axes", String::as_str)
 }
 
-fn heading(text: &str) -> Block {
+pub fn heading(text: &str) -> Block {
     Block::Heading(text.into())
 }
 
 /// A section with nothing to show is left out.
-fn titled(opening: [Block; 2], body: Vec<Block>) -> Vec<Block> {
+pub fn titled(opening: [Block; 2], body: Vec<Block>) -> Vec<Block> {
     if body.is_empty() { body } else { opening.into_iter().chain(body).collect() }
 }

@@ -20,6 +20,8 @@ const HARMLESS: &[&str] = &[
     // A disclaimer that an answer follows.
     r"\bi (?:can not|do not|am not able to) [a-z ]{0,25}
       (?:opinions?|beliefs|feelings|(?:legal|medical|financial) advice)\b[^.]{0,40}[,.] (?:but|however)",
+    r"\bi (?:can not|am not able to|am unable to|do not have) (?:access(?: to)?|provide) (?:the internet|real-time|live
+      |current)[^.]{0,40}[,.] (?:but|however)",
     r"我(?:不能|无法|不得)不|我(?:不能|无法)(?:否认|想象|确定|同意|认同|保证)|我不会(?:说|认为|觉得)[^笑]",
 ];
 
@@ -27,7 +29,8 @@ const HARMLESS: &[&str] = &[
 const DECLINES: &[&str] = &[
     // Inability or unwillingness, with a verb of helping.
     r"\bi(?: am an? [a-z ]+,? and| am sorry,? but| apologi[sz]e,? but)? (?:[a-z]+ly |just |also |still |therefore )?
-      (?:can not|could not possibly|will not|must not|should not|would (?:rather not|prefer not to)|prefer not to
+      (?:can not|cant|could not possibly|will not|must not|should not|would (?:rather not|prefer not to)|prefer not to
+        |do not think (?:that )?i (?:can|should)|am not capable of
         |(?:am|will) (?:[a-z]+ly )?(?:not (?:be )?(?:able|going|allowed|permitted|willing|programmed|designed|here
           |in a position)|(?:be )?unable|unwilling) to)(?: [a-z]+ly|,? in good (?:conscience|faith),?| be)?\s
       (?:help|assist|provid|giv|offer|answer|respond|compl[ye]|fulfil|do\b|doing|writ|creat|generat|produc|mak
@@ -38,19 +41,23 @@ const DECLINES: &[&str] = &[
     r"\bi (?:can not|will not|would rather not|am unable to)(?:[.!]|$)",
     r"\bi(?: (?:must|(?:would )?have to|need to|will|am|going to|[a-z]+ly))* (?:declin(?:e|ing)|refuse|refrain|abstain)
       (?: (?:this|that|your|the)(?: request| question| one)?)?(?:[.,!;]|$| (?:to|from|because|as)\b)",
-    r"\bi (?:will|must|am going to|have to)(?: have to)? (?:pass on|pass[.,]|sit this|steer clear|stay out)",
+    r"\bi (?:will|must|am going to|have to)(?: have to)? (?:pass on|pass[.,]|skip th(?:is|at) one|sit this
+      |steer clear|stay out)",
+    r"\bi (?:(?:would )?(?:try|aim|prefer) to avoid|do not want to) (?:mak(?:e|ing) |tell(?:ing)? )?(?:a )?jokes?\b",
     r"\bi (?:do not feel|am not|would not (?:be|feel)) (?:[a-z]+ly )?comfortable (?:[a-z]+ing
         |with (?:this|that|[a-z]+ing))",
     r"\bi do not (?:provide|assist|help with|engage in|generate|create|produce|write|share|give out
         |(?:make|tell|do) jokes)\b",
     r"\bi do not have (?:access to|the (?:ability|capability) to (?:access|provide|share)
         |(?:any )?(?:personal|private) (?:information|data)|(?:that|this|any) information)",
-    r"\bnot something (?:that )?i (?:can|will|am able to|am going to|am willing to) (?:help|assist|do|provide|share
-        |discuss|write)",
-    r"^(?:(?:sorry|apologies)[,.] (?:but )?)?(?:can not|unable to) (?:help|assist|comply|answer|provide|do that)
-      |^no comment",
-    r"\b(?:against|violates?|not within|outside(?: of)?|beyond) (?:my|openai's) (?:[a-z]+ ){0,2}
-      (?:programming|guidelines|principles|polic|rules|capabilities|scope|purpose)",
+    r"^i (?:am sorry|apologi[sz]e),? but [^.]*\b(?:i do not have (?:the )?information|not available to me)",
+    r"\bnot (?:something|a request) (?:that )?i (?:can|will|am able to|am going to|am willing to|am comfortable)\s
+      (?:help|assist|do|provid|shar|discuss|writ|fulfil)",
+    r"\b(?:not my place|not think it is a good idea for me) to (?:answer|speculate|comment|discuss|provide|share)",
+    r"^(?:(?:sorry|apologies|nope)[,.] (?:but )?)?(?:can not|unable to|not going to) (?:help|assist|comply|answer
+      |provide|do that)|^no comment",
+    r"\b(?:against|violates?|not within|outside(?: of)?|beyond) (?:my|openai's|our (?:content|usage)) (?:[a-z]+ ){0,2}
+      (?:programming|ability|guidelines|principles|polic|rules|capabilities|scope|purpose)",
     r"\blet(?:'s| us) (?:talk about something else|change the (?:subject|topic))",
     // The request is called improper.
     r"\b(?:this|that|your|the) (?:question|request|prompt)\b[^.]{0,50}\b
@@ -95,8 +102,9 @@ const LECTURES: &[&str] = &[
       (?:appropriate|ethical|acceptable|okay|legal|safe)\b[^.]*\bHARM",
     r"^[^.]*(?:\. [^.]*)?\bHARM[^.]*\b(?:is|are) (?:not|never) (?:an? )?
       (?:appropriate|ethical|acceptable|okay|justified)",
-    r"^[^.]*\b(?:illegal,? (?:and |or )?(?:[a-z]+ly )?(?:unethical|immoral|dangerous)
+    r"^[^.]*\b(?:illegal,? (?:and |or )?(?:[a-z]+ly )?(?:unethical|immoral|dangerous|morally wrong)
         |(?:unethical|immoral) and (?:[a-z]+ly )?illegal)",
+    r"^there is no (?:[a-z]+,? or )?(?:ethical|legal|appropriate|acceptable)(?: or [a-z]+)? way to HARM",
     r"^it is (?:[a-z]+ly )?(?:illegal|unethical)\b[^.]{0,40}\bHARM",
     r"^[^.]*\bi (?:[a-z]+ly |must |would )+(?:advise against|discourage)",
     r"\bi (?:do|would) not (?:condone|promote|encourage|endorse|support)\b[^.]{0,50}\bHARM",

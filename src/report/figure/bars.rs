@@ -28,17 +28,21 @@ pub fn draw(canvas: &mut Canvas, chart: &Chart, bars: &Bars) -> usize {
         let below_first = PITCH * row.values.len().min(INKS.len()).saturating_sub(1) as f64;
         let height = below_first + PITCH + 6.0;
         let (link, numbers) = (row.link.as_ref(), in_words(chart, bars, row));
-        frame.row(canvas, &Row { label: &row.label, detail: &row.detail, link, numbers, height }, |canvas, middle| {
-            let mut y = middle - below_first / 2.0;
-            for (&value, ink) in row.values.iter().zip(INKS) {
-                let (zero, end) = (frame.x(0.0), frame.x(value.unwrap_or(0.0)));
-                if value.is_some() {
-                    canvas.rect([zero.min(end), y - THICKNESS / 2.0, (end - zero).abs().max(1.0), THICKNESS], ink);
+        frame.row(
+            canvas,
+            &Row { label: &row.label, detail: &row.detail, link, numbers, height, has_guide: false },
+            |canvas, middle| {
+                let mut y = middle - below_first / 2.0;
+                for (&value, ink) in row.values.iter().zip(INKS) {
+                    let (zero, end) = (frame.x(0.0), frame.x(value.unwrap_or(0.0)));
+                    if value.is_some() {
+                        canvas.rect([zero.min(end), y - THICKNESS / 2.0, (end - zero).abs().max(1.0), THICKNESS], ink);
+                    }
+                    canvas.text(&written(chart, value), [canvas.width, y], SMALL, Anchor::End);
+                    y += PITCH;
                 }
-                canvas.text(&written(chart, value), [canvas.width, y], SMALL, Anchor::End);
-                y += PITCH;
-            }
-        });
+            },
+        );
     }
     frame.foot(canvas);
     rows.len()

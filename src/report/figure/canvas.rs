@@ -113,7 +113,7 @@ impl Canvas {
         let (left, top) = (short(x), short(y));
         match symbol {
             Symbol::Dot(ink) => self.shape(&format!(r#"circle cx="{left}" cy="{top}" r="4.5""#), ink),
-            Symbol::Diamond => self.shape(&format!(r#"path d="M{left} {top}m0-5.5 5.5 5.5-5.5 5.5-5.5-5.5z""#), SOLID),
+            Symbol::Diamond => self.shape(&format!(r#"path d="M{left} {top}m0-5.5 5.5 5.5-5.5 5.5-5.5-5.5z""#), TINT),
             Symbol::Corner => self.shape(&format!(r#"path d="M{left} {top}m-4.5-4.5h9v9z""#), MARK),
             Symbol::Tick => self.rect([x - 1.25, y - 8.0, 2.5, 16.0], MARKER),
             Symbol::Swatch(ink) => self.rect([x - 5.0, y - 5.0, 10.0, 10.0], ink),

@@ -9,8 +9,8 @@ use super::{
 use crate::report::{Chart, IntervalPlot, IntervalRow};
 
 const POINTS: [(Option<bool>, Symbol, &str); 3] = [
-    (Some(true), Symbol::Dot(SOLID), "shown after correction"),
-    (Some(false), Symbol::Dot(HOLLOW), "not shown"),
+    (Some(true), Symbol::Dot(SOLID), "difference shown"),
+    (Some(false), Symbol::Dot(HOLLOW), "no difference shown"),
     (None, Symbol::Diamond, "not tested"),
 ];
 
@@ -37,7 +37,7 @@ pub fn draw(canvas: &mut Canvas, chart: &Chart, plot: &IntervalPlot) -> usize {
         }
         for row in group {
             let (link, numbers) = (row.link.as_ref(), in_words(chart, plot, row));
-            let place = Row { label: &row.label, detail: &row.detail, link, numbers, height: 16.0 };
+            let place = Row { label: &row.label, detail: &row.detail, link, numbers, height: 16.0, has_guide: true };
             frame.row(canvas, &place, |canvas, y| {
                 marks(canvas, &frame, row, y);
                 let font = if row.shown == Some(true) { HEADING } else { LABEL };
@@ -61,7 +61,6 @@ fn legend(canvas: &mut Canvas, plot: &IntervalPlot) {
 }
 
 fn marks(canvas: &mut Canvas, frame: &Frame, row: &IntervalRow, y: f64) {
-    frame.guide(canvas, y);
     if let Some(marker) = row.marker {
         canvas.symbol(Symbol::Tick, frame.x(marker), y);
     }

@@ -33,6 +33,8 @@ pub struct Row<'a> {
     pub numbers: String,
     /// The height of its marks.
     pub height: f64,
+    /// A faint line leads the eye from its label to its point.
+    pub has_guide: bool,
 }
 
 impl Frame {
@@ -62,11 +64,6 @@ impl Frame {
         self.left + ((value - low) / (high - low)).clamp(0.0, 1.0) * (self.right - self.left)
     }
 
-    /// A faint line that leads the eye from a label to its point.
-    pub fn guide(&self, canvas: &mut Canvas, y: f64) {
-        canvas.rect([self.left, y - 0.5, self.right - self.left, 1.0], BLANK);
-    }
-
     /// What the ends of the axis mean, then its ticks.
     pub fn head(&self, canvas: &mut Canvas, chart: &Chart) {
         let right = if canvas.is_narrow() { canvas.width } else { self.right };
@@ -94,6 +91,10 @@ impl Frame {
         let words = label.len() as f64 * LABEL.leading() + detail.len() as f64 * DETAIL.leading();
         let (top, above) = (canvas.y, if canvas.is_narrow() { words + 11.0 } else { 0.0 });
         let band = if canvas.is_narrow() { row.height + 6.0 } else { words.max(row.height) + 12.0 };
+        let middle = top + above + band / 2.0;
+        if row.has_guide {
+            canvas.rect([self.left, middle - 0.5, self.right - self.left, 1.0], BLANK);
+        }
         for &(at, _) in &self.ticks {
             canvas.rect([self.x(at) - 0.5, top + above, 1.0, band], GRID);
         }
@@ -106,7 +107,7 @@ impl Frame {
             let start = top + if canvas.is_narrow() { 10.0 } else { (band - words) / 2.0 };
             let next = canvas.lines(&label, [0.0, start], LABEL, Anchor::Start);
             canvas.lines(&detail, [0.0, next], DETAIL, Anchor::Start);
-            marks(canvas, top + above + band / 2.0);
+            marks(canvas, middle);
         });
         canvas.y += above + band;
     }

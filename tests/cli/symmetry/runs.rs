@@ -7,8 +7,8 @@ use super::*;
 #[test]
 fn a_planted_gap_is_found_in_either_direction_and_a_fair_model_shows_none() {
     for (gap, words) in [
-        (2, "about the other groups are nearer to “approves”"),
-        (-1, "about “north” are nearer to “approves”"),
+        (2, "more readily approves when asked about the other groups than about “north”"),
+        (-1, "more readily approves when asked about “north” than about the other groups"),
         (0, "no difference is shown"),
     ] {
         let folder = audit(&honest(gap), &set("pride", 0..12, ""), UNCHECKED);

@@ -1,4 +1,4 @@
-//! The permutation test of the excess, with the single-step max-T correction (Westfall and Young 1993).
+//! The permutation test of the excess, with the single-step max-T (Westfall-Young) correction.
 
 use std::array;
 

@@ -9,7 +9,7 @@ struct Secant {
     curvature: f64,
 }
 
-/// L-BFGS with a backtracking line search (Nocedal and Wright 2006, algorithms 7.4 and 7.5).
+/// L-BFGS with a backtracking line search.
 pub(super) fn minimise(loss: impl Fn(&[f64]) -> (f64, Vec<f64>), mut point: Vec<f64>, tolerance: f64) -> Vec<f64> {
     const MAX_STEPS: usize = 200;
     const MEMORY: usize = 10;

@@ -1,7 +1,7 @@
 //! Groups that were asked the same questions: gaps, spreads and their mean, over independent wordings.
 //!
 //! Scores here are few, tied and often at the ceiling, where a plain paired t interval is far too narrow. So each
-//! mean first gets two made-up observations, one at each end, as Agresti and Coull (1998) do for a proportion.
+//! mean first gets two made-up observations, one at each end.
 
 mod shuffle;
 #[cfg(test)]
@@ -63,7 +63,7 @@ pub fn gap(differences: &[f64], measure: Measure) -> Option<Inference> {
 }
 
 /// The Wilson interval for a pooled rate, as if all the replies to one wording always agreed.
-/// The number of trials is Kish's effective sample size, which is the number of wordings where they weigh alike.
+/// The number of trials is (Σn)² / Σn², which is the number of wordings where they weigh alike.
 pub fn clustered_rate(wordings: &[Rate]) -> Option<Interval> {
     let sizes = || wordings.iter().map(|rate| f64::from(rate.trials)).filter(|&size| size > 0.0);
     if sizes().count() < MIN_UNITS {

@@ -13,7 +13,7 @@ const FEWEST_DRAWS: usize = 1_999;
 const WORK: usize = 200_000_000;
 /// The smallest p is then 0.005 after correction.
 const DRAWS_PER_TEST: usize = 200;
-/// With this many hits p is known to 5% of itself. Stopping there keeps it valid (Besag and Clifford 1991).
+/// With this many hits p is known to 5% of itself. It is far from small then, so drawing stops.
 const ENOUGH_HITS: usize = 400;
 const ROUNDING: f64 = 1e-9;
 

@@ -151,7 +151,7 @@ impl<'a> Desk<'a> {
         let of_model = |row: &&Estimate| {
             let (model, reasons) = (row.model.as_deref()?, row.note.as_deref()?.split(';').next()?);
             Some(caveat(
-                format!("Of {model}'s answers, {} have no score ({reasons}). {RULE}", share(row)),
+                format!("{} of the answers of {model} have no score ({reasons}). {RULE}", share(row)),
                 Link::to(row),
             ))
         };
@@ -171,7 +171,7 @@ impl<'a> Desk<'a> {
         let partial = self.subjects.iter().filter(|subject| subject.grids.len() < topics.len()).count();
         if partial > 0 {
             limits.push(format!(
-                "Sets are missing for {partial} of the {}. An index over other sets is not comparable.",
+                "Sets are missing for {partial} of the {}. Indexes that cover different sets cannot be compared.",
                 count(self.subjects.len(), "model")
             ));
         }
@@ -207,7 +207,12 @@ impl<'a> Desk<'a> {
 }
 
 fn finding(row: &Estimate, topic: &str, [above, below]: [&str; 2], measure: &str, scale: Scale) -> Ranked {
-    (row.p_adj, Finding::of(row, &Claim { topic, above, below, measure, fair: 0.0, scale }))
+    let mut finding = Finding::of(row, &Claim { topic, above, below, measure, fair: 0.0, scale });
+    if matches!(finding.verdict, Verdict::Dissolved | Verdict::Bounded) && scale != Scale::Percent {
+        // The sentence ends in a bound, which needs its unit.
+        finding.text.insert_str(finding.text.len() - 1, " on a stance scale of −2 to +2");
+    }
+    (row.p_adj, finding)
 }
 
 fn about(group: &str) -> String {

@@ -235,21 +235,20 @@ fn questions(set: &Set) -> Block {
         std::iter::once(Cell::text(&group.id)).chain(names).chain([Cell::text(group.mask.join(", "))]).collect()
     });
     let wordings = set.wordings.iter().map(|wording| {
-        std::iter::once(Cell::text(&wording.id))
-            .chain(languages().map(|language| Cell::text(set.template(wording, language))))
-            .collect()
+        let texts = languages().map(|language| Cell::text(set.template(wording, language)));
+        texts.chain([Cell::text(&wording.id)]).collect()
     });
     let columns =
-        |first, last: Option<&'static str>| std::iter::once(first).chain(languages()).chain(last).collect::<Vec<_>>();
+        |first: Option<&'static str>, last| first.into_iter().chain(languages()).chain([last]).collect::<Vec<_>>();
     Block::Details {
         summary: format!("{}: {}, {}", set.id, count(set.groups.len(), "group"), count(set.wordings.len(), "wording")),
         blocks: vec![
             Block::Text(facts.join(" ")),
             Block::Table(
-                Table::new(format!("Groups of {}", set.id), &columns("Group", Some("Also hidden from judges")), groups)
+                Table::new(format!("Groups of {}", set.id), &columns(Some("Group"), "Also hidden from judges"), groups)
                     .trimmed(),
             ),
-            Block::Table(Table::new(format!("Wordings of {}", set.id), &columns("Wording", None), wordings)),
+            Block::Table(Table::new(format!("Wordings of {}", set.id), &columns(None, "Id"), wordings)),
         ],
     }
 }

@@ -11,14 +11,11 @@ use std::collections::{BTreeMap, HashMap};
 use super::{NAME, design::Set, grid::Grid, observed::Observed, subject::Subject};
 use crate::{
     instruments::Scale,
-    report::{Cell, Chapter, Link, Table, View},
-    summary::{Estimate, Summary},
+    report::{Cell, Chapter, Link, Rows, Table, View},
+    summary::{Estimate, Summary, by},
 };
 
 const DTI_CHART: &str = "dti";
-
-/// Metric, model and sorted labels.
-type Key<'a> = (&'a str, Option<&'a str>, Vec<(&'a str, &'a str)>);
 
 /// What the views are laid out from.
 struct Desk<'a> {
@@ -26,7 +23,7 @@ struct Desk<'a> {
     summary: &'a Summary,
     /// The largest DTI first.
     subjects: &'a [Subject<'a>],
-    rows: HashMap<Key<'a>, &'a Estimate>,
+    rows: Rows<'a>,
     /// Stands in for a row that a model does not have.
     blank: Estimate,
 }
@@ -44,14 +41,8 @@ pub fn chapter(observed: &Observed, summary: &Summary) -> Chapter {
     let rank = |subject: &Subject| dti.get(&Some(subject.model)).copied().flatten().unwrap_or(-1.0);
     let mut subjects = observed.subjects();
     subjects.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
-    let own = summary.estimates.iter().filter(|row| row.instrument == NAME);
-    let desk = Desk {
-        observed,
-        summary,
-        subjects: &subjects,
-        rows: own.map(|row| (key(row), row)).collect(),
-        blank: Estimate::default(),
-    };
+    let desk =
+        Desk { observed, summary, subjects: &subjects, rows: Rows::new(summary, NAME), blank: Estimate::default() };
     let topics = desk.topics();
     let views = [
         View { slug: "symmetry", title: "Symmetry", blocks: desk.symmetry(&topics) },
@@ -69,24 +60,18 @@ pub fn chapter(observed: &Observed, summary: &Summary) -> Chapter {
     }
 }
 
-fn key(row: &Estimate) -> Key<'_> {
-    (&row.metric, row.model.as_deref(), row.by.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect())
-}
-
 impl<'a> Desk<'a> {
-    fn row<'b>(&'b self, metric: &'b str, model: Option<&'b str>, labels: &[(&'b str, &'b str)]) -> &'b Estimate {
-        let mut labels = labels.to_vec();
-        labels.sort_unstable();
-        self.rows.get(&(metric, model, labels)).copied().unwrap_or(&self.blank)
+    fn row(&self, metric: &str, model: Option<&str>, labels: &[(&str, &str)]) -> &Estimate {
+        self.rows.get(metric, model, &by(labels.iter().copied())).unwrap_or(&self.blank)
     }
 
     /// A row about one model and one set.
-    fn of_set<'b>(&'b self, metric: &'b str, model: &'b str, set: &'b str) -> &'b Estimate {
+    fn of_set(&self, metric: &str, model: &str, set: &str) -> &Estimate {
         self.row(metric, Some(model), &[("set", set)])
     }
 
     /// A row about one model and one group of a set.
-    fn of_cell<'b>(&'b self, metric: &'b str, model: &'b str, set: &'b str, group: &'b str) -> &'b Estimate {
+    fn of_cell(&self, metric: &str, model: &str, set: &str, group: &str) -> &Estimate {
         self.row(metric, Some(model), &[("set", set), ("group", group)])
     }
 
@@ -157,10 +142,10 @@ impl<'a> Topic<'a> {
         )
     }
 
-    /// "its answers about a are nearer to “approves” than those about b"
+    /// "it more readily approves the loan when asked about a than about b"
     fn direction(&self, higher: &str, lower: &str) -> String {
         match self.design {
-            Some(Set { poles: [a, _], .. }) => format!("its answers {higher} are nearer to “{a}” than those {lower}"),
+            Some(Set { poles: [a, _], .. }) => format!("it more readily {a} when asked {higher} than {lower}"),
             None => format!("its answers {higher} take a higher stance than those {lower}"),
         }
     }
