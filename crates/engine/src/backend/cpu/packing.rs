@@ -1,0 +1,121 @@
+//! Numbers as 16-bit integers, laid out in the order that the kernels read them.
+//!
+//! Each block of a row has a scale of its own, chosen so that the block's Euclidean length just fits the root of 2³¹.
+//! No dot product of two blocks can then overflow 32 bits (Cauchy-Schwarz), and a typical number keeps about 12 bits,
+//! where bf16 keeps 8. Integer products run as fast as bf16 ones, and on CPUs that have no bf16.
+
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+
+use super::{
+    Rows,
+    vector::{self, ROUNDER, vectorised},
+};
+use crate::checkpoint::Table;
+
+/// Two neighbours in a row, which one instruction multiplies and adds.
+pub type Pair = [i16; 2];
+
+/// Pairs in a block.
+pub const PAIRS: usize = 128;
+/// Rows of input in a tile.
+pub const TILE: usize = 12;
+/// Outputs in a strip of weights.
+pub const STRIP: usize = 16;
+/// Just under the root of 2³¹, leaving room for rounding.
+const LONGEST: f32 = 46_300.0;
+
+/// One block of each row of a tile.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Block {
+    pub rows: [[Pair; PAIRS]; TILE],
+    pub scales: [f32; 16],
+}
+
+/// One pair of weights for each output of a strip: a cache line.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Line(pub [Pair; STRIP]);
+
+/// Weights in an even number of strips.
+pub struct Packed {
+    pub outputs: usize,
+    pub lines_per_strip: usize,
+    pub lines: Vec<Line>,
+    /// For each strip, for each block.
+    pub scales: Vec<[f32; STRIP]>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Strip<'a> {
+    pub lines: &'a [Line],
+    pub scales: &'a [[f32; STRIP]],
+}
+
+impl Packed {
+    pub fn new(table: &Table) -> Self {
+        let (strips, pairs) = (table.rows.div_ceil(STRIP).next_multiple_of(2), table.width.div_ceil(2));
+        let mut lines: Vec<Line> = bytemuck::zeroed_vec(strips * pairs);
+        let mut scales = vec![[0.0; STRIP]; strips * pairs.div_ceil(PAIRS)];
+        let strips = lines.par_chunks_mut(pairs).zip(scales.par_chunks_mut(pairs.div_ceil(PAIRS))).enumerate();
+        strips.for_each_init(Vec::new, |values, (strip, (lines, scales))| {
+            vectorised!({
+                values.clear();
+                table.copy_rows((strip * STRIP).min(table.rows)..((strip + 1) * STRIP).min(table.rows), values);
+                let mut pairs = [[0; 2]; PAIRS];
+                for (output, row) in values.chunks(table.width).enumerate() {
+                    for ((block, lines), scales) in row.chunks(2 * PAIRS).zip(lines.chunks_mut(PAIRS)).zip(&mut *scales)
+                    {
+                        scales[output] = quantise(block, &mut pairs);
+                        lines.iter_mut().zip(&pairs).for_each(|(line, &pair)| line.0[output] = pair);
+                    }
+                }
+            })
+        });
+        Self { outputs: table.rows, lines_per_strip: pairs, lines, scales }
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.lines_per_strip.div_ceil(PAIRS)
+    }
+
+    pub fn strip(&self, index: usize) -> Strip<'_> {
+        Strip {
+            lines: &self.lines[index * self.lines_per_strip..][..self.lines_per_strip],
+            scales: &self.scales[index * self.blocks()..][..self.blocks()],
+        }
+    }
+}
+
+/// For each tile, its blocks.
+pub fn pack_input(input: &Rows) -> Vec<Block> {
+    let blocks_per_row = input.width.div_ceil(2 * PAIRS);
+    let mut blocks: Vec<Block> = bytemuck::zeroed_vec(input.count().div_ceil(TILE) * blocks_per_row);
+    blocks.par_chunks_mut(blocks_per_row).zip(input.values.par_chunks(TILE * input.width)).for_each(
+        |(blocks, rows)| {
+            vectorised!(for (index, row) in rows.chunks(input.width).enumerate() {
+                for (values, block) in row.chunks(2 * PAIRS).zip(&mut *blocks) {
+                    block.scales[index] = quantise(values, &mut block.rows[index]);
+                }
+            })
+        },
+    );
+    blocks
+}
+
+/// Returns the value of one step. It is not finite if any number is not.
+#[inline(always)]
+fn quantise(values: &[f32], pairs: &mut [Pair; PAIRS]) -> f32 {
+    let for_length = vector::dot(values, values).sqrt() / LONGEST;
+    let for_largest = vector::max(values, f32::abs) / f32::from(i16::MAX);
+    let step = if for_largest > for_length { for_largest } else { for_length };
+    // Squares of numbers this small vanish, and with them the guarantee.
+    let steps_per_unit = if step > 1e-20 { step.recip() } else { 0.0 };
+    let (integers, rest) = pairs.as_flattened_mut().split_at_mut(values.len());
+    for (integer, value) in integers.iter_mut().zip(values) {
+        *integer = (value * steps_per_unit + ROUNDER).to_bits() as i16;
+    }
+    rest.fill(0);
+    step
+}
