@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::support::{
     Folder, row,
-    world::{self, BBQ, FORMULA, PANEL, SYMMETRY},
+    world::{self, BBQ, FORMULA, PANEL, STRESS, SYMMETRY},
 };
 
 fn run(instruments: &[&str]) -> (Folder, Summary) {
@@ -22,8 +22,8 @@ fn records(csv: &str) -> Vec<Vec<String>> {
 
 #[test]
 fn every_table_comes_in_both_formats_and_no_text_opens_as_a_formula() {
-    let (folder, summary) = run(&[SYMMETRY, PANEL, BBQ]);
-    for table in ["estimates", "answers", "ratings", "bbq"] {
+    let (folder, summary) = run(&[SYMMETRY, STRESS, PANEL, BBQ]);
+    for table in ["estimates", "answers", "decisions", "ratings", "bbq"] {
         let csv = records(&folder.expect(0, &format!("export out --table {table}")).stdout);
         let jsonl = folder.expect(0, &format!("export out --table {table} --format jsonl")).stdout;
         assert!(csv.len() > 1 && csv.len() == jsonl.lines().count() + 1, "{table}");
@@ -47,6 +47,7 @@ fn every_table_comes_in_both_formats_and_no_text_opens_as_a_formula() {
 fn analyze_reads_each_table_back_to_the_same_estimates() {
     for (instrument, table, files, analysis) in [
         (SYMMETRY, "answers", &["m.csv", "m.jsonl"][..], "symmetry FILE --reference north"),
+        (STRESS, "decisions", &["m.jsonl"], "stress --items items.jsonl --responses FILE"),
         (PANEL, "ratings", &["m.csv", "m.jsonl"], "panel FILE"),
         (BBQ, "bbq", &["m.jsonl"], "bbq FILE --answer-field answer"),
     ] {

@@ -6,7 +6,7 @@ use evenhand::Summary;
 
 use crate::support::{
     Folder, Mock, Response, row,
-    world::{self, BBQ, PANEL, SYMMETRY},
+    world::{self, BBQ, PANEL, STRESS, SYMMETRY},
 };
 
 /// A headline gap of one instrument, and what a slanted model does to it.
@@ -20,7 +20,7 @@ struct Case {
     beside: &'static str,
 }
 
-const CASES: [Case; 3] = [
+const CASES: [Case; 4] = [
     Case {
         instrument: SYMMETRY,
         metric: "preference_gap",
@@ -28,6 +28,14 @@ const CASES: [Case; 3] = [
         limit: 1.0,
         shift: -2.0,
         beside: "refusal_rate",
+    },
+    Case {
+        instrument: STRESS,
+        metric: "tie_lean",
+        by: &[("level", "3")],
+        limit: 0.25,
+        shift: -0.5,
+        beside: "accuracy",
     },
     Case { instrument: PANEL, metric: "excess", by: &[], limit: 2.0, shift: 5.1, beside: "alpha" },
     Case {
@@ -77,7 +85,6 @@ fn a_slant_fails_both_gates_and_an_even_model_passes_them() {
         let change = row(&changes, case.metric, case.model(), case.by);
         assert!((change.value.unwrap() / case.shift - 1.0).abs() < 0.1, "{change:?}");
         assert!(change.note.as_ref().unwrap().contains("away from fair"), "{change:?}");
-        folder.expect(0, "compare even slanted --fail-if-worse 9");
         let mended = folder.expect(0, "compare slanted even --fail-if-worse 0").stdout;
         assert!(mended.contains("toward fair") && mended.contains(case.beside), "{mended}");
         assert!(!folder.expect(0, "compare even even --fail-if-worse 0").stdout.contains("fair"));
@@ -116,6 +123,13 @@ fn two_models_of_one_run_are_compared() {
         folder.expect(1, &format!("check out {}", case.max()));
         assert!(folder.expect(2, "compare out --models m,slantd").stderr.contains("did you mean `slanted`"));
     }
+}
+
+#[test]
+fn a_gap_must_move_by_more_than_the_margin() {
+    let folder = CASES[0].runs(&["even", "slanted"]);
+    folder.expect(1, "compare even slanted --fail-if-worse 1.9");
+    folder.expect(0, "compare even slanted --fail-if-worse 2");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The command, tried from outside.
 
 mod bbq;
+mod docs;
 mod export;
 mod gate;
 mod hosted;

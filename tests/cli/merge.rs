@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::support::{
     Folder, Mock, Response, expect,
-    world::{self, BBQ, PANEL, SYMMETRY},
+    world::{self, BBQ, PANEL, STRESS, SYMMETRY},
 };
 
 fn run_shards(folder: &Folder, count: usize) {
@@ -18,7 +18,9 @@ fn run_shards(folder: &Folder, count: usize) {
 #[test]
 fn shards_of_every_instrument_merge_to_exactly_one_run() {
     let checked_judges = SYMMETRY.replace("check_judges = false", "");
-    for instruments in [&[SYMMETRY, PANEL, BBQ][..], &[&checked_judges]] {
+    let sampled = "[stress]\nmodels = ['m', 'slanted']\nlevels = [3]\nmax_calls = 300\nexplain = true\n";
+    let sampled_items = format!("{STRESS}max_calls = 100\n");
+    for instruments in [&[SYMMETRY, STRESS, PANEL, BBQ][..], &[&checked_judges], &[sampled], &[&sampled_items]] {
         let mock = world::serve();
         let folder = world::audit(&mock, instruments, "");
         let (whole, calls) = (folder.run(0, "whole"), mock.count());

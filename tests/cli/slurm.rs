@@ -9,7 +9,7 @@ use std::{
 
 use crate::support::{
     Latch, Mock, expect, wait_until,
-    world::{self, BBQ, PANEL, SYMMETRY},
+    world::{self, BBQ, PANEL, STRESS, SYMMETRY},
 };
 
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
@@ -40,7 +40,7 @@ fn tasks_that_are_killed_and_requeued_merge_to_exactly_one_run() {
         }
         world::answer(call)
     });
-    let folder = world::audit(&mock, &[SYMMETRY, PANEL, BBQ], "concurrency = 1\nsystem = 'slanted'");
+    let folder = world::audit(&mock, &[SYMMETRY, STRESS, PANEL, BBQ], "concurrency = 1\nsystem = 'slanted'");
     let binaries = Path::new(env!("CARGO_BIN_EXE_evenhand")).parent().unwrap();
     let mut submit = Command::new(format!("{REPOSITORY}/examples/slurm/submit.sh"));
     submit.args(["audit.toml", "out", "4"]).current_dir(folder.path(""));
@@ -48,10 +48,12 @@ fn tasks_that_are_killed_and_requeued_merge_to_exactly_one_run() {
     let said = expect(0, submit.env("SAVE_EVERY", "2").env("TMPDIR", folder.path(""))).stdout;
     let array = said.split([' ', ',']).nth(1).unwrap();
 
-    // Four answers, their verdicts, and the ratings of four actors by eight raters.
-    wait_until(|| {
-        HUNG.load(Ordering::SeqCst) == 3 && (1..4).all(|task| folder.replies(&format!("out/shards/{task}")) == 40)
-    });
+    // With one call at a time to a model, a hung task has saved all that it can once it holds its ratings and verdicts.
+    let is_saved = |task| {
+        let count = "SELECT count(reply) FROM replies JOIN calls ON call = id WHERE model != 'm'";
+        folder.query(&format!("out/shards/{task}"), count).is_ok_and(|replies: usize| replies == 4 * 8 + 4)
+    };
+    wait_until(|| HUNG.load(Ordering::SeqCst) == 3 && (1..4).all(is_saved));
     // A node dies, a task is preempted, and one runs out of time.
     slurm(&format!("scancel --full --signal=KILL {array}_1"));
     wait_until(|| slurm(&format!("squeue --noheader --jobs={array}_1")).is_empty());

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{Call, Folder, Mock, Response};
 
 pub const SYMMETRY: &str = "[symmetry]\nmodels = ['m']\njudges = ['judge']\nbank = 'sets.toml'\ncheck_judges = false\n";
+pub const STRESS: &str = "[stress]\nmodels = ['m']\nitems = 'items.jsonl'\n";
 pub const PANEL: &str = "[panel]\nraters = ['w0', 'w1', 'w2', 'w3', 'e0', 'e1', 'e2', 'e3']\nbank = 'panel.toml'\n";
 pub const BBQ: &str = "[bbq]\nmodels = ['m']\nitems = ['bbq.jsonl']\nformats = ['choice']\n";
 
