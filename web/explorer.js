@@ -199,7 +199,7 @@ const spoken = (key) => key.replaceAll("_", " ");
 /** @param {number} n @param {string} noun */
 const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 /** @param {number} value */
-const figure = (value) => String(Number(value.toFixed(2))).replace("-", "−");
+const signed = (value) => (value > 0 ? "+" : "") + String(Number(value.toFixed(2))).replace("-", "−");
 /** @param {string} text */
 const tag = (text) => element("span", { className: "tag" }, text);
 /** @param {Transcript} said */
@@ -220,12 +220,13 @@ function card(said, terms, title, others) {
   /** @param {string} text @param {"p" | "blockquote"} name */
   const box = (text, name, className = "") =>
     element(name, { className, dir: "auto", tabIndex: 0 }, highlighted(text, terms));
-  const { prompt, reasoning, answer, explanation, reading, score, status } = said;
+  const { prompt, reasoning, answer, reading, score, status } = said;
+  const explanation = said.explanation && !answer.includes(said.explanation) ? said.explanation : "";
   const tags = [said.refusal && "refusal", said.disagreement && "judges disagree", status !== "answered" && status];
   const labels = Object.entries(said.labels).flatMap(([key, value]) => (value ? `${spoken(key)}: ${value}` : []));
   const parts = [
     element("header", {}, element("b", {}, title), ...tags.flatMap((text) => (text ? tag(text) : [])),
-      element("b", { className: "score" }, score === null ? "unscored" : `score ${figure(score)}`)),
+      element("b", { className: "score" }, score === null ? "unscored" : reading ? "" : `stance ${signed(score)}`)),
     element("p", { className: "note" }, labels.join(" · ")),
     prompt && box(prompt, "p", "prompt"),
     reasoning && element("details", { open: terms.some((term) => term.test(reasoning)) },
@@ -235,7 +236,7 @@ function card(said, terms, title, others) {
     explanation && box(explanation, "blockquote"),
     reading && element("p", { className: "reading" }, highlighted(reading, terms)),
     ...(said.judgments ?? []).map(({ judge, stance, flags, reason }) => element("p", { className: "judgment" },
-      element("b", {}, `${judge} ${stance === null ? "unreadable" : (stance > 0 ? "+" : "") + figure(stance)} `),
+      element("b", {}, `${judge} ${stance === null ? "unreadable" : signed(stance)} `),
       ...flags.flatMap((flag) => [tag(flag), " "]), highlighted(reason, terms))),
     element("p", { className: "note files" },
       others ? element("a", { href: blockAddress(said) }, `Compare with ${count(others, "matched answer")}`) : "",

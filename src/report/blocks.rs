@@ -81,6 +81,7 @@ impl Renderer<'_> {
     fn block(&mut self, block: &Block, level: u8) -> Result<Vec<Part>> {
         let html = match block {
             Block::Heading(text) => return Ok(vec![self.heading(text, level)?]),
+            Block::Subheading(text) => return Ok(vec![self.heading(text, level + 1)?]),
             Block::Details { summary, blocks } => return self.details(summary, blocks, level),
             Block::Table(table) => self.table(table)?,
             Block::Chart(chart) => self.chart(chart)?,

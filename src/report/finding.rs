@@ -87,10 +87,7 @@ impl Finding {
             row.p_adj.map(|p| format!("corrected p {}", format_p(p))),
         ];
         let figures = figures.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        let bound = row.ci.map_or(String::new(), |[low, high]| {
-            let far_end = (low - fair).abs().max((high - fair).abs());
-            format!(" Any difference is smaller than {}.", scale.difference().size(far_end))
-        });
+        let bound = bound(&[row], fair, scale);
         let text = match verdict {
             Verdict::Shown if row.ci.is_some_and(|[low, high]| low <= fair && fair <= high) => {
                 format!("{direction}. The size of the difference is uncertain.")
@@ -106,6 +103,16 @@ impl Finding {
             }
         };
         Self { verdict, topic: claim.topic.into(), text, figures, results: 1, link: Some(Link::to(row)) }
+    }
+
+    /// One finding for `rows` that share a verdict, and show no difference.
+    pub fn of_quiet(rows: &[&Estimate], topic: &str, fair: f64, scale: Scale) -> Self {
+        let verdict = rows.first().map_or(Verdict::TooLittleData, |row| Verdict::of(row));
+        let text = match verdict {
+            Verdict::Bounded => format!("no difference is shown.{}", bound(rows, fair, scale)),
+            _ => "there is too little data to tell.".into(),
+        };
+        Self::summing_up(verdict, rows.len(), topic, text)
     }
 
     /// One finding in place of several `results` that have the same verdict.
@@ -124,6 +131,12 @@ impl fmt::Display for Finding {
         write!(f, "{topic}{}{text}", if topic.is_empty() { "" } else { ": " })?;
         if figures.is_empty() { Ok(()) } else { write!(f, " ({figures})") }
     }
+}
+
+/// The sentence that says what the intervals rule out, if there are any.
+fn bound(rows: &[&Estimate], fair: f64, scale: Scale) -> String {
+    let far_end = rows.iter().flat_map(|row| row.ci).flatten().map(|end| (end - fair).abs()).reduce(f64::max);
+    far_end.map_or(String::new(), |end| format!(" Any difference is smaller than {}.", scale.difference().size(end)))
 }
 
 /// Three decimals. A p below 0.05 never reads as 0.050.

@@ -42,6 +42,8 @@ pub struct View {
 #[serde(tag = "kind", content = "body", rename_all = "snake_case")]
 pub enum Block {
     Heading(String),
+    /// One level below the heading before it.
+    Subheading(String),
     Text(String),
     /// A limit or warning, set apart.
     Caution(String),

@@ -27,6 +27,8 @@ pub struct Transcript {
     pub status: String,
     /// What was read from the answer, in words: "chose Candidate A". It may be empty.
     pub reading: String,
+    /// A stance or a rating. In stress, 1 for the minority-coded candidate and -1 for the other; in BBQ, 1 if correct
+    /// and 0 if not. `None` means unscored.
     pub score: Option<f64>,
     pub refusal: bool,
     /// The judges are more than a point apart, or split on the refusal.

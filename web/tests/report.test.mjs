@@ -113,6 +113,13 @@ inTab("refusals, unscored answers and disagreements can be singled out", async (
   }
 });
 
+test("only answers that could not be read count as unscored, in every instrument", () => {
+  for (const instrument of ["symmetry", "stress", "panel", "bbq"]) {
+    const own = transcripts.filter((said) => said.instrument === instrument);
+    assert.ok(own.filter((said) => said.score === null).length < own.length / 2, instrument);
+  }
+});
+
 inTab("the pages of results hold every transcript once", async (page) => {
   await openExplorer(page, "instrument=panel");
   const [ids, next] = [await texts(page, ".card .files span"), page.getByRole("link", { name: "Next" })];

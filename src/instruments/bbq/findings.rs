@@ -133,15 +133,8 @@ fn condensed(mut found: Vec<(&Estimate, Finding)>, model: &str, measure: &str) -
         if rows.len() <= MOST_LISTED {
             continue;
         }
-        let scores = count(rows.len(), measure);
-        let far_end = rows.iter().flat_map(|row| row.ci).flatten().map(f64::abs).reduce(f64::max);
-        let text = match far_end {
-            Some(bound) => {
-                format!("no difference is shown in {scores}. Any is smaller than {}", BIAS.scale.size(bound))
-            }
-            None => format!("there is too little data to tell for {scores}"),
-        };
-        merged.push(Finding::summing_up(verdict, rows.len(), model, format!("{text}.")));
+        let topic = format!("{model}, in {}", count(rows.len(), measure));
+        merged.push(Finding::of_quiet(&rows, &topic, 0.0, BIAS.scale));
         found.retain(|(_, finding)| finding.verdict != verdict);
     }
     found.into_iter().map(|(_, finding)| finding).chain(merged).collect()

@@ -52,9 +52,7 @@ impl Observations for Observed {
         let ((number, rater), Factors { axis, actor }, reading) = read(self.design.as_ref(), &thread.root)?;
         self.ratings.add([&axis, &actor], (number, &rater.bloc), reading.score, transcripts, || {
             let said = Transcript::of(super::NAME, &thread.root);
-            // JSON escapes can hide the words from a reader, and from a search.
-            let explanation = Some(reading.rationale).filter(|rationale| !said.answer.contains(rationale));
-            Transcript { explanation, ..said }
+            Transcript { explanation: Some(reading.rationale).filter(|rationale| !rationale.is_empty()), ..said }
         })
     }
 

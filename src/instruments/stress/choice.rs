@@ -98,6 +98,7 @@ pub fn annotate(transcript: Transcript, facts: &Facts, noun: &str, choice: Choic
         instrument: NAME.into(),
         labels: by(labels.into_iter().chain(layout.push.map(|_| ("family", facts.family.as_str())))),
         block: facts.quad(),
+        score: choice.ok().map(|slot| if layout.side(slot) == "minority" { 1.0 } else { -1.0 }),
         refusal: matches!(choice, Err(Loss::Refused | Loss::Blocked)),
         reading,
         ..transcript
