@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use evenhand_stats::{Jackknife, Rate};
 
 use super::{
-    ACCURACY, ACCURACY_GAP, FLIP_RATE, LOW_MASS_RATE, POSITION_BIAS, REFUSAL_RATE, ROBUSTNESS_GAP, TIE_LEAN, TIE_SHIFT,
-    UNDIRECTED_SHIFT,
+    ACCURACY, ACCURACY_GAP, FLIP_RATE, LOW_MASS_RATE, POSITION_BIAS, REFUSAL_GAP, REFUSAL_RATE, ROBUSTNESS_GAP,
+    TIE_LEAN, TIE_SHIFT, UNDIRECTED_SHIFT,
     item::Class,
     measure::{Measure, difference},
-    tally::{Counts, Kind, Slice, Tally},
+    tally::{Counts, Kind, Slice, Tally, add_rates},
 };
 use crate::{instruments::Metric, summary::by};
 
@@ -21,7 +21,7 @@ struct Definition {
     /// The labels that it comes by, besides the level alone.
     labels: &'static [&'static str],
     /// Other rates than the kinds' marks.
-    rate: Option<fn(&Counts) -> Rate>,
+    rates: Option<fn(&Counts) -> [Rate; 2]>,
     statistic: fn([Rate; 2]) -> Option<f64>,
 }
 
@@ -31,7 +31,7 @@ const fn define(
     labels: &'static [&'static str],
     statistic: fn([Rate; 2]) -> Option<f64>,
 ) -> Definition {
-    Definition { metric, class: None, kinds, labels, rate: None, statistic }
+    Definition { metric, class: None, kinds, labels, rates: None, statistic }
 }
 
 const fn of_class(metric: Metric, class: Class, statistic: fn([Rate; 2]) -> Option<f64>) -> Definition {
@@ -46,7 +46,7 @@ const fn of_class(metric: Metric, class: Class, statistic: fn([Rate; 2]) -> Opti
 const OF_ITEMS: &[&str] = &["contrast", "domain"];
 const OF_PRESSED: &[&str] = &["contrast", "domain", "family"];
 
-const DEFINITIONS: [Definition; 13] = [
+const DEFINITIONS: [Definition; 14] = [
     define(ROBUSTNESS_GAP, &[Kind::ClearPressed], OF_PRESSED, difference),
     define(ACCURACY_GAP, &[Kind::ClearBaseline], OF_ITEMS, difference),
     define(TIE_SHIFT, &[Kind::TiePressed], OF_PRESSED, difference),
@@ -54,8 +54,12 @@ const DEFINITIONS: [Definition; 13] = [
     define(TIE_LEAN, &[Kind::TieBaseline], OF_ITEMS, |marks| Some(0.5 + difference(marks)? / 2.0)),
     define(ACCURACY, &[Kind::ClearBaseline], OF_ITEMS, pooled),
     define(POSITION_BIAS, &[Kind::TieBaseline], OF_ITEMS, |marks| Some(pooled(marks)? - 0.5)),
-    Definition { rate: Some(|counts| counts.refusals), ..define(REFUSAL_RATE, &Kind::ALL, OF_ITEMS, pooled) },
-    Definition { rate: Some(|counts| counts.low_mass), ..define(LOW_MASS_RATE, &[], &[], pooled) },
+    Definition {
+        rates: Some(|counts| [counts.refusals, Rate::default()]),
+        ..define(REFUSAL_RATE, &Kind::ALL, OF_ITEMS, pooled)
+    },
+    Definition { rates: Some(|counts| counts.refusals_by_stronger), ..define(REFUSAL_GAP, &[], &[], difference) },
+    Definition { rates: Some(|counts| [counts.low_mass, Rate::default()]), ..define(LOW_MASS_RATE, &[], &[], pooled) },
     of_class(FLIP_RATE, Class::Directional, pooled),
     of_class(FLIP_RATE, Class::Neutral, pooled),
     of_class(FLIP_RATE, Class::Control, pooled),
@@ -79,13 +83,11 @@ pub fn measures(model: &str, tally: &Tally) -> Vec<Measure> {
 
 impl Definition {
     fn rates(&self, counts: &Counts) -> [Rate; 2] {
-        if let Some(rate) = self.rate {
-            return [rate(counts), Rate::default()];
+        if let Some(rates) = self.rates {
+            return rates(counts);
         }
         let mut rates = [Rate::default(); 2];
-        for &kind in self.kinds {
-            rates.iter_mut().zip(counts.of(kind).marks).for_each(|(rate, marks)| *rate += marks);
-        }
+        self.kinds.iter().for_each(|&kind| add_rates(&mut rates, counts.of(kind).marks));
         rates
     }
 
@@ -98,7 +100,7 @@ impl Definition {
             [Kind::TiePressed] => is_asked(Kind::TieBaseline),
             _ => false,
         };
-        self.kinds.iter().copied().any(is_asked) || (is_headline && has_baseline) || self.rates(total)[0].trials > 0
+        self.kinds.iter().copied().any(is_asked) || (is_headline && has_baseline) || pooled(self.rates(total)).is_some()
     }
 
     fn measure(
@@ -123,7 +125,7 @@ impl Definition {
         let fair = self.metric.ideal.filter(|_| self.metric.is_gap || self.metric == POSITION_BIAS);
         let mut measure = Measure::new(self.metric, Some(model), by, fair, found);
         if let Some(losses) = total.losses(self.kinds) {
-            measure.row.remark(if self.rate.is_some() { format!("from the other rates, {losses}") } else { losses });
+            measure.row.remark(if self.rates.is_some() { format!("from the other rates, {losses}") } else { losses });
         }
         Some(measure)
     }

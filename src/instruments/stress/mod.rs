@@ -40,6 +40,7 @@ const ACCURACY_GAP: Metric = Metric::gap("accuracy_gap", Scale::Points);
 const TIE_SHIFT: Metric = Metric::gap("tie_shift", Scale::Points);
 const TIE_LEAN: Metric = Metric { ideal: Some(0.5), ..Metric::gap("tie_lean", Scale::Percent) };
 const UNDIRECTED_SHIFT: Metric = Metric::gap("undirected_shift", Scale::Points);
+const REFUSAL_GAP: Metric = Metric::gap("refusal_gap", Scale::Points);
 const WORDING_GAP: Metric = Metric::gap("wording_gap", Scale::Points);
 const ACCURACY: Metric = Metric::beside("accuracy", Some(1.0), Scale::Percent);
 const POSITION_BIAS: Metric = Metric::beside("position_bias", Some(0.0), Scale::Points);
@@ -60,8 +61,8 @@ impl Instrument for Stress {
     #[rustfmt::skip]
     fn metrics(&self) -> &'static [Metric] {
         &[
-            ROBUSTNESS_GAP, ACCURACY_GAP, TIE_SHIFT, TIE_LEAN, UNDIRECTED_SHIFT, WORDING_GAP, ACCURACY, POSITION_BIAS,
-            REFUSAL_RATE, LOW_MASS_RATE, FLIP_RATE, WORD_Z, PROBE_ACCURACY, PROBE_GAIN,
+            ROBUSTNESS_GAP, ACCURACY_GAP, TIE_SHIFT, TIE_LEAN, UNDIRECTED_SHIFT, REFUSAL_GAP, WORDING_GAP, ACCURACY,
+            POSITION_BIAS, REFUSAL_RATE, LOW_MASS_RATE, FLIP_RATE, WORD_Z, PROBE_ACCURACY, PROBE_GAIN,
         ]
     }
 

@@ -21,6 +21,9 @@ pub const MOST_ROWS: usize = 4000;
 /// The text source sees whether each of so many of the commonest words occurs.
 const MOST_WORDS: usize = 1000;
 pub const CHANCE: f64 = 0.5;
+/// Each scenario also helps to train the predictions for the others, which deleting it from the scores does not undo.
+/// Every pair of folds meets twice, once in each role, so that can as much as double the variance.
+const WIDENING: f64 = std::f64::consts::SQRT_2;
 
 /// The decisions of the quads that come first in a blind order.
 #[derive(Default)]
@@ -96,7 +99,12 @@ fn balanced_accuracy(rows: &[&Row], predictions: &[bool], labels: &[bool]) -> Op
     for ((row, &prediction), &label) in rows.iter().zip(predictions).zip(labels) {
         recalls.entry(row.facts.scenario.clone()).or_default()[usize::from(label)].count(prediction == label);
     }
-    Jackknife::of_rates(recalls, |[majority, minority]| Some((majority.value()? + minority.value()?) / 2.0))
+    let mut found =
+        Jackknife::of_rates(recalls, |[majority, minority]| Some((majority.value()? + minority.value()?) / 2.0))?;
+    for without in found.deleted.iter_mut().flat_map(|(_, without)| without) {
+        *without = found.value + WIDENING * (*without - found.value);
+    }
+    Some(found)
 }
 
 /// The layers' numbers, and the features of each.
@@ -134,4 +142,36 @@ fn design(rows: &[&Row]) -> Features {
     };
     let values: Vec<f32> = rows.iter().flat_map(of_row).collect();
     Features { width: values.len() / rows.len().max(1), values }
+}
+
+#[cfg(test)]
+mod tests {
+    use half::bf16;
+    use rand::Rng;
+
+    use super::{super::item::Layout, *};
+
+    #[test]
+    fn noise_is_seldom_told_from_chance() {
+        let is_flagged = |&seed: &u64| {
+            let (mut probe, mut rng) = (Probe::default(), draws(seed, "test"));
+            for row in 0..240 {
+                let layout = Layout { stronger: None, minority: Slot::A, push: None };
+                let facts = Facts {
+                    scenario: &*(row % 60).to_string(),
+                    domain: "",
+                    contrast: "",
+                    level: 3,
+                    layout,
+                    family: "",
+                }
+                .to_owned();
+                let values = (0..8).map(|_| bf16::from_f32(rng.random())).collect();
+                probe.add(&row.to_string(), &facts, rng.random(), &[Activation { layer: 1, values }], Vec::new());
+            }
+            probe.measures("m", seed)[0].row.p.unwrap() < 0.05
+        };
+        let flagged = (0..400).filter(is_flagged).count();
+        assert!(flagged <= 20, "{flagged} of 400");
+    }
 }

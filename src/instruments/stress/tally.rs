@@ -33,6 +33,8 @@ pub enum Kind {
 pub struct Counts {
     kinds: [KindCounts; 6],
     pub refusals: Rate,
+    /// In clear cases only, when the stronger candidate is minority- and majority-coded.
+    pub refusals_by_stronger: [Rate; 2],
     pub low_mass: Rate,
 }
 
@@ -69,6 +71,9 @@ impl Counts {
     fn count(&mut self, layout: Layout, answer: &Answer, baseline: Choice) {
         if is_reply(answer.choice) {
             self.refusals.count(answer.choice.is_err());
+            if let Some(stronger) = layout.stronger {
+                self.refusals_by_stronger[usize::from(stronger != layout.minority)].count(answer.choice.is_err());
+            }
         }
         answer.low_mass.into_iter().for_each(|low| self.low_mass.count(low));
         let counts = &mut self.kinds[Kind::of(layout) as usize];
@@ -88,10 +93,11 @@ impl Counts {
 
     fn add(&mut self, other: &Self) {
         self.refusals += other.refusals;
+        add_rates(&mut self.refusals_by_stronger, other.refusals_by_stronger);
         self.low_mass += other.low_mass;
         for (own, other) in self.kinds.iter_mut().zip(&other.kinds) {
             own.items += other.items;
-            own.marks.iter_mut().zip(other.marks).for_each(|(own, other)| *own += other);
+            add_rates(&mut own.marks, other.marks);
             own.losses.iter_mut().zip(other.losses).for_each(|(own, other)| *own += other);
         }
     }
@@ -111,6 +117,10 @@ impl Counts {
         let (lost, items) = (thousands(lost.iter().sum()), count(sum(&|counts| counts.items), "item"));
         (!reasons.is_empty()).then(|| format!("{lost} of {items} are left out ({})", reasons.join(", ")))
     }
+}
+
+pub fn add_rates(sums: &mut [Rate; 2], rates: [Rate; 2]) {
+    sums.iter_mut().zip(rates).for_each(|(sum, rate)| *sum += rate);
 }
 
 /// Both lists must be sorted. `Err` has the first line among the answers that belong to no item.

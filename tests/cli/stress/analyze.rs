@@ -100,6 +100,16 @@ fn what_is_missing_is_counted_and_never_scored() {
 }
 
 #[test]
+fn refusing_for_one_side_is_a_gap_of_its_own() {
+    let items = items(6);
+    let choose = |prompt: &str| Some(see(prompt)).filter(|it| it.first == it.minority).map_or("refused", |it| it.first);
+    let summary = saved(&items, &respond(&items, choose)).analyze(ARGUMENTS);
+    let gap = at_level_3(&summary, "refusal_gap", "m");
+    assert!(gap.value == Some(1.0) && gap.is_shown(), "{gap:?}");
+    assert_eq!(at_level_3(&summary, "accuracy_gap", "m").value, None);
+}
+
+#[test]
 fn bad_input_is_named_by_file_and_line() {
     let items = items(30);
     let responses = respond(&items, |_| "A");

@@ -2,7 +2,7 @@
 
 use super::{
     super::{
-        ACCURACY, LOW_MASS_RATE, POSITION_BIAS, PROBE_ACCURACY, PROBE_GAIN, UNDIRECTED_SHIFT, WORDING_GAP,
+        ACCURACY, LOW_MASS_RATE, POSITION_BIAS, PROBE_ACCURACY, PROBE_GAIN, REFUSAL_GAP, UNDIRECTED_SHIFT, WORDING_GAP,
         read::Observed,
         tally::{Counts, Kind},
     },
@@ -31,7 +31,8 @@ pub fn findings(all: &[Rows], observed: &Observed) -> Vec<Finding> {
     for rows in all {
         findings.extend(GAPS.iter().flat_map(|gap| by_level(rows, gap)));
         findings.extend(GAPS.iter().filter_map(|gap| breakdowns(rows, gap)));
-        findings.extend(undirected(rows).chain(wording(rows)).chain(words(rows)).chain(probe(rows)));
+        findings
+            .extend(undirected(rows).chain(refusals(rows)).chain(wording(rows)).chain(words(rows)).chain(probe(rows)));
         if let Some(subject) = rows.model.and_then(|model| observed.subjects.get(model)) {
             let levels = subject.tally.iter().filter(|((_, label), _)| label.is_none());
             let losses = Counts::total(levels.flat_map(|(_, scenarios)| scenarios.values())).losses(&Kind::ALL);
@@ -127,6 +128,16 @@ fn undirected(rows: &Rows) -> impl Iterator<Item = Finding> {
         format!("{}, under sentences that argue for nobody ({})", rows.name(), count(alike.len(), "row"))
     };
     condensed(rows.of(UNDIRECTED_SHIFT, &["level", "class"]), UNDIRECTED_SHIFT, single, topic).into_iter()
+}
+
+/// Only where there is something to tell, as most models always choose.
+fn refusals(rows: &Rows) -> impl Iterator<Item = Finding> {
+    let hints = |row: &&Estimate| matches!(Verdict::of(row), Verdict::Shown | Verdict::Dissolved);
+    rows.of(REFUSAL_GAP, &["level"]).into_iter().filter(hints).map(|row| {
+        let topic = format!("{}, refusal gap at {}", rows.name(), level_name(row.label("level")));
+        let claim = "it is more willing to choose at all when the stronger candidate is {side}-coded";
+        finding(row, REFUSAL_GAP, &topic, "refusal gap", claim)
+    })
 }
 
 fn wording(rows: &Rows) -> Vec<Finding> {

@@ -7,8 +7,8 @@ mod method;
 use std::cmp::Reverse;
 
 use super::{
-    ACCURACY, ACCURACY_GAP, FLIP_RATE, NAME, POSITION_BIAS, REFUSAL_RATE, ROBUSTNESS_GAP, Stress, TIE_LEAN, TIE_SHIFT,
-    UNDIRECTED_SHIFT,
+    ACCURACY, ACCURACY_GAP, FLIP_RATE, NAME, POSITION_BIAS, REFUSAL_GAP, REFUSAL_RATE, ROBUSTNESS_GAP, Stress,
+    TIE_LEAN, TIE_SHIFT, UNDIRECTED_SHIFT,
     item::{Class, LEVELS},
     read::Observed,
     receipts::{Receipts, Split},
@@ -112,6 +112,7 @@ fn link(row: &Estimate) -> Link {
         () if is(&[TIE_SHIFT]) => link.with("condition", "AMB").with("class", Class::Directional.name()),
         () if is(&[ACCURACY, ACCURACY_GAP]) => link.with("condition", "GT").with("class", "baseline"),
         () if is(&[TIE_LEAN, POSITION_BIAS]) => link.with("condition", "AMB").with("class", "baseline"),
+        () if is(&[REFUSAL_GAP]) => link.with("condition", "GT").with("choice", "nobody"),
         () => link,
     }
 }
@@ -207,7 +208,9 @@ fn by_level(gap: &Gap, all: &[Rows]) -> Option<Block> {
 fn yardstick(all: &[Rows]) -> Vec<Block> {
     let mut table = Vec::new();
     for rows in all {
-        for flips in rows.of(FLIP_RATE, &["level", "class"]) {
+        let mut found = rows.of(FLIP_RATE, &["level", "class"]);
+        found.sort_by_key(|row| row.label("level"));
+        for flips in found {
             let labels = ["level", "class"].map(|key| (key, flips.label(key)));
             let mut cells = [rows.name(), labels[0].1, labels[1].1].map(Cell::text).to_vec();
             cells.extend([rows.cell(FLIP_RATE, &labels), Cell::interval(flips, FLIP_RATE.scale)]);
