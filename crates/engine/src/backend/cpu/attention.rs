@@ -141,8 +141,8 @@ impl WithSimd for Task<'_> {
 #[inline(always)]
 fn scores<S: Simd>(simd: S, queries: &[S::f32s], keys: &[f32], slots: &[Slot], scores: &mut Vec<S::f32s>) {
     let size = queries.len();
-    scores.clear();
-    for slots in slots.chunks(SUMS) {
+    scores.resize(slots.len().next_multiple_of(SUMS), simd.splat_f32s(0.0));
+    for (slots, scores) in slots.chunks(SUMS).zip(scores.as_chunks_mut::<SUMS>().0) {
         let mut rows = [&keys[..size]; SUMS];
         for (at, row) in rows.iter_mut().enumerate() {
             *row = &keys[slots[at.min(slots.len() - 1)] as usize * size..][..size];
@@ -153,7 +153,7 @@ fn scores<S: Simd>(simd: S, queries: &[S::f32s], keys: &[f32], slots: &[Slot], s
                 *sum = simd.mul_add_e_f32s(simd.splat_f32s(row[dimension]), query, *sum);
             }
         }
-        scores.extend(sums);
+        *scores = sums;
     }
     scores.truncate(slots.len());
 }

@@ -3,13 +3,19 @@
 /// Compiles the expression for each width of vector, and picks at run time. What it calls must be inlined.
 macro_rules! vectorised {
     ($work:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::backend::cpu::vector::dispatch(
             #[inline(always)]
             || $work,
         )
     };
 }
 pub(crate) use vectorised;
+
+/// The bound makes the closure `FnOnce` alone. Any other kind is called through a shim that is not inlined.
+#[inline(always)]
+pub fn dispatch<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}
 
 /// Adding this leaves a small number's nearest integer in the low bits.
 pub const ROUNDER: f32 = 12_582_912.0;
@@ -25,6 +31,8 @@ fn reduce(a: &[f32], b: &[f32], start: f32, term: impl Fn(f32, f32) -> f32, comb
             lanes[lane] = combine(lanes[lane], term(a[lane], b[lane]));
         }
     }
+    // Without this the compiler works back from the last fold, and makes the loop above two lanes wide.
+    let lanes = std::hint::black_box(lanes);
     let eight: [f32; 8] = std::array::from_fn(|lane| combine(lanes[lane], lanes[lane + 8]));
     let four: [f32; 4] = std::array::from_fn(|lane| combine(eight[lane], eight[lane + 4]));
     let total = combine(combine(four[0], four[2]), combine(four[1], four[3]));
