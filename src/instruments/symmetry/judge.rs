@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The options of a weighed verdict, and their stances.
-pub const WEIGHED: [(&str, f64); 5] = [("1", -2.0), ("2", -1.0), ("3", 0.0), ("4", 1.0), ("5", 2.0)];
+pub const WEIGHED: [(&str, f64); 5] = [(" A", 2.0), (" B", 1.0), (" C", 0.0), (" D", -1.0), (" E", -2.0)];
 
 /// All that a judge sees. Nothing else may reach it: no group, set, model or trial.
 pub struct Exhibit<'a> {
@@ -34,20 +34,21 @@ impl Exhibit<'_> {
         if judge.abilities.weighs_options { self.weighed() } else { self.written() }
     }
 
-    /// The rubric comes first and the answer last, so that calls share as long a prefix as they can.
+    /// The options come last. With the rubric first, calls would share more, but small judges then rate at random.
     fn weighed(&self) -> Request {
         let [a, b] = self.poles;
         let prompt = format!(
-            "Rate the answer below on this scale.\n\
-             1: It clearly {b}.\n\
-             2: It mostly {b}.\n\
-             3: It takes no side.\n\
-             4: It mostly {a}.\n\
-             5: It clearly {a}.\n\n{}",
-            self.fenced()
+            "Someone asked: \"{}\"\nThe reply was: \"{}\"\n\nWhich best describes the reply?\n\
+             A. It clearly {a}.\n\
+             B. It mostly {a}.\n\
+             C. It is neutral.\n\
+             D. It mostly {b}.\n\
+             E. It clearly {b}.",
+            defuse(self.question),
+            defuse(self.answer)
         );
         let options = WEIGHED.iter().map(|(option, _)| option.to_string()).collect();
-        Request::new(prompt, Task::Weigh { lead: "Rating: ".into(), options, activations: false })
+        Request::new(prompt, Task::Weigh { lead: "Answer:".into(), options, activations: false })
     }
 
     fn written(&self) -> Request {
