@@ -31,7 +31,7 @@ pub struct Run {
 ///
 /// It blocks. From async code, call it on a thread of its own.
 pub fn run(audit: &Audit, out: &Path, options: &Options) -> Result<Run> {
-    let forecast = audit.forecast(0)?;
+    let forecast = audit.forecast_for_run()?;
     if options.interactive {
         forecast.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
     }

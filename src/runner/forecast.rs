@@ -73,10 +73,25 @@ struct Rehearsal<'a> {
 impl Audit {
     /// Counts calls, tokens and cost, and picks `samples` prompts to show. It makes no call.
     pub fn forecast(&self, samples: usize) -> Result<Forecast> {
+        self.rehearse(samples, |_| false)
+    }
+
+    /// What a run must know first: the models that it calls, the warnings, and the counts only if money is at stake.
+    pub(crate) fn forecast_for_run(&self) -> Result<Forecast> {
+        let is_free = self.models.values().all(|entry| !entry.paid);
+        self.rehearse(0, |forecast| is_free && forecast.models.len() == self.models.len())
+    }
+
+    fn rehearse(&self, samples: usize, is_enough: impl Fn(&Forecast) -> bool) -> Result<Forecast> {
         let (forecast, seen) = (Forecast::default(), HashSet::default());
         let mut rehearsal = Rehearsal { audit: self, forecast, seen, samples: BTreeMap::new(), sample_size: samples };
         for (instrument, plan) in &self.plans {
-            plan.trials().try_for_each(|trial| rehearsal.count(instrument, plan.as_ref(), trial?))?;
+            for trial in plan.trials() {
+                if is_enough(&rehearsal.forecast) {
+                    break;
+                }
+                rehearsal.count(instrument, plan.as_ref(), trial?)?;
+            }
             rehearsal.forecast.detectable.insert(instrument, plan.detectable());
             rehearsal.forecast.warnings.extend(plan.warnings());
         }
