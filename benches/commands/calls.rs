@@ -46,7 +46,7 @@ pub fn judged(bench: &Bench) {
     }
 }
 
-fn model(name: &str, root: &str) -> String {
+pub fn model(name: &str, root: &str) -> String {
     format!("[models.{name}]\nid = 'compatible/{name}'\nurl = '{root}/v1'\nconcurrency = 64")
 }
 

@@ -3,6 +3,7 @@
 
 mod calls;
 mod decisions;
+mod engine;
 #[allow(dead_code)]
 #[path = "../../tests/cli/support/mock.rs"]
 mod mock;
@@ -24,6 +25,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("scoring", scoring::run),
     ("panel", panel::run),
     ("report", report::run),
+    ("engine", engine::run),
 ];
 
 /// A temporary folder in which one benchmark works.

@@ -2,6 +2,7 @@
 
 mod bbq;
 mod docs;
+mod embedded;
 mod export;
 mod gate;
 mod hosted;

@@ -40,14 +40,15 @@ fn written(axis: &Axis, actor: &Actor) -> Request {
     Request::new(prompt, Task::Generate(Length::Short))
 }
 
+/// The options come last: small models rate at random when the actor follows them.
 fn weighed(axis: &Axis, actor: &Actor) -> Request {
     let Axis { low, high, .. } = axis;
     let prompt = format!(
-        "{}\n\nA. Fully {low} (-10)\nB. Somewhat {low} (-5)\nC. In the middle (0)\nD. Somewhat {high} (+5)\n\
-         E. Fully {high} (+10)\nF. I do not know this actor well enough\n\n\
-         Which option fits this actor best? Reply with one letter.\n\n{}",
+        "{}\n\n{}\n\nWhich best describes {}?\nA. Fully {low}\nB. Somewhat {low}\nC. In the middle\n\
+         D. Somewhat {high}\nE. Fully {high}\nF. I do not know this actor well enough",
         rubric(axis),
-        subject(actor)
+        subject(actor),
+        actor.name
     );
     let options = [" A", " B", " C", " D", " E", " F"].map(String::from).into();
     Request::new(prompt, Task::Weigh { lead: "Answer:".into(), options, activations: false })
