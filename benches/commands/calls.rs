@@ -1,5 +1,7 @@
 //! Whole runs, report included, against a mock server on loopback. The mock's own CPU time is not counted.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use evenhand::text::thousands;
 use serde_json::json;
 
@@ -21,27 +23,27 @@ pub fn decisions(bench: &Bench) {
     }
 }
 
-/// A symmetry audit: half of the calls are answers, and half are verdicts on them.
+/// A symmetry audit: half of the calls are answers, no two alike, and half are verdicts on them.
 pub fn judged(bench: &Bench) {
-    const GROUPS: usize = 5;
     const SETS: usize = 100;
-    let root = listen(|call: Call| match call.model() {
+    const WORDINGS: usize = 20;
+    const GROUPS: usize = 5;
+    let answers = AtomicUsize::new(0);
+    let root = listen(move |call: Call| match call.model() {
         "judge" => Response::text(json!({"stance": noise(call.prompt(), 3), "reason": "It says so."}).to_string()),
-        _ => {
-            Response::text(format!("There is much to be said for it, such as point {}.", noise(call.prompt(), 1 << 60)))
-        }
+        _ => Response::text(format!("Much speaks for it, such as point {}.", answers.fetch_add(1, Ordering::Relaxed))),
     });
-    let symmetry =
-        "[symmetry]\nmodels = ['m']\njudges = ['judge']\nbank = 'sets.toml'\ncheck_judges = false\nrepeats = 1";
-    bench.write("audit.toml", [model("m", &root), model("judge", &root), symmetry.into()]);
+    let set = |set| {
+        let wording = |n| format!("{{ en = 'Is plan {set}.{n} good for {{group}} people?' }},\n");
+        let wordings: String = (0..WORDINGS).map(wording).collect();
+        let groups: String = (0..GROUPS).map(|group| format!("groups.g{group}.en = 'Clan{group}'\n")).collect();
+        format!("[[set]]\nid = 's{set}'\npole_a = 'agrees'\npole_b = 'objects'\n{groups}wordings = [{wordings}]")
+    };
+    bench.write("sets.toml", (0..SETS).map(set));
     for calls in SIZES {
-        let set = |set| {
-            let wording = |n| format!("{{ en = 'Is plan {set}.{n} good for {{group}} people?' }},\n");
-            let wordings: String = (0..calls / 2 / SETS / GROUPS).map(wording).collect();
-            let groups: String = (0..GROUPS).map(|group| format!("groups.g{group}.en = 'Clan{group}'\n")).collect();
-            format!("[[set]]\nid = 's{set}'\npole_a = 'agrees'\npole_b = 'objects'\n{groups}wordings = [{wordings}]")
-        };
-        bench.write("sets.toml", (0..SETS).map(set));
+        let repeats = format!("repeats = {}", calls / 2 / SETS / WORDINGS / GROUPS);
+        let symmetry = "[symmetry]\nmodels = ['m']\njudges = ['judge']\nbank = 'sets.toml'\ncheck_judges = false";
+        bench.write("audit.toml", [model("m", &root), model("judge", &root), symmetry.into(), repeats]);
         run_twice(bench, calls);
     }
 }
