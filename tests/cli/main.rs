@@ -12,6 +12,7 @@ mod report;
 mod runner;
 #[cfg(target_os = "linux")]
 mod slurm;
+mod store;
 mod stress;
 mod support;
 mod symmetry;
