@@ -39,6 +39,7 @@ fn with_extra(id: &str, extra: Value) -> Settings {
 fn remote(settings: Settings) -> Result<Remote, BadSetting> {
     Remote::in_environment(settings, &|variable| match variable {
         "AZURE_OPENAI_ENDPOINT" => Some("https://ours.openai.azure.com/".to_owned()),
+        "VLLM_BASE_URL" => None,
         _ => Some(KEY.to_owned()),
     })
 }
