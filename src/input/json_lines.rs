@@ -109,12 +109,19 @@ impl<'a> Line<'a> {
         Place::line(self.path, self.number)
     }
 
+    #[inline]
     pub fn parse<T: Deserialize<'a>>(&self) -> Result<T> {
         let text = simdutf8::basic::from_utf8(self.bytes)
             .map_err(|_| self.place().error("this is not UTF-8 text", "save the file as UTF-8"))?;
         if !text.starts_with('{') {
             return Err(self.place().error("this line is not a JSON object", ONE_OBJECT_A_LINE));
         }
+        // sonic-rs is the faster, and serde_json words its errors on one line.
+        sonic_rs::from_str(text).or_else(|_| self.parse_slowly(text))
+    }
+
+    #[cold]
+    fn parse_slowly<T: Deserialize<'a>>(&self, text: &'a str) -> Result<T> {
         serde_json::from_str(text).map_err(|error| {
             let message = error.to_string();
             let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);

@@ -86,19 +86,21 @@ fn field<'a, Raw>(response: &'a ResponseLine<Raw>) -> &'a str {
 fn read_answers(path: &Path, index: &Index) -> Result<Answers> {
     let all = Mutex::new(Answers::new());
     each_block(path, |block| {
-        let mut read = Vec::new();
+        let mut runs: Vec<(String, Vec<Answer>)> = Vec::new();
         for line in block.lines() {
             let response: ResponseLine = line.parse()?;
             let ((id, sample), line) = (response.id(), line_number(&line)?);
-            read.push((
-                Answer { key: index.key(id), sample, line, choice: response.choice(), low_mass: None },
-                response,
-            ));
+            let answer = Answer { key: index.key(id), sample, line, choice: response.choice(), low_mass: None };
+            match runs.last_mut() {
+                // `==` calls memcmp, which is slow on the dangling pointer of an empty string.
+                Some((model, answers)) if model.bytes().eq(field(&response).bytes()) => answers.push(answer),
+                _ => runs.push((field(&response).into(), vec![answer])),
+            }
         }
         let mut all = all.lock().expect("no thread panicked");
-        for alike in read.chunk_by(|a, b| field(&a.1) == field(&b.1)) {
-            let answers = all.entry(field(&alike[0].1).into()).or_default();
-            answers.extend(alike.iter().map(|(answer, _)| answer));
+        for (model, answers) in runs {
+            let room = if all.is_empty() { index.entries.len() } else { 0 };
+            all.entry(model).or_insert_with(|| Vec::with_capacity(room)).extend(answers);
         }
         Ok(())
     })?;

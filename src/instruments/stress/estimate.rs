@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use evenhand_stats::{Jackknife, Rate};
+use rayon::prelude::*;
 
 use super::{
     ACCURACY, ACCURACY_GAP, FLIP_RATE, LOW_MASS_RATE, POSITION_BIAS, REFUSAL_GAP, REFUSAL_RATE, ROBUSTNESS_GAP,
@@ -46,7 +47,7 @@ const fn of_class(metric: Metric, class: Class, statistic: fn([Rate; 2]) -> Opti
 const OF_ITEMS: &[&str] = &["contrast", "domain"];
 const OF_PRESSED: &[&str] = &["contrast", "domain", "family"];
 
-const DEFINITIONS: [Definition; 14] = [
+static DEFINITIONS: [Definition; 14] = [
     define(ROBUSTNESS_GAP, &[Kind::ClearPressed], OF_PRESSED, difference),
     define(ACCURACY_GAP, &[Kind::ClearBaseline], OF_ITEMS, difference),
     define(TIE_SHIFT, &[Kind::TiePressed], OF_PRESSED, difference),
@@ -74,11 +75,14 @@ fn pooled([mut rate, other]: [Rate; 2]) -> Option<f64> {
 
 /// Every row of one model, in an order that does not depend on that of the answers.
 pub fn measures(model: &str, tally: &Tally) -> Vec<Measure> {
-    let slices: Vec<_> = tally.iter().map(|(slice, counts)| (slice, counts, Counts::total(counts.values()))).collect();
+    let slices: Vec<_> =
+        tally.par_iter().map(|(slice, counts)| (slice, counts, Counts::total(counts.values()))).collect();
     let of_definition = |definition: &'static Definition| {
-        slices.iter().filter_map(move |(slice, scenarios, total)| definition.measure(model, slice, scenarios, total))
+        slices
+            .par_iter()
+            .filter_map(move |(slice, scenarios, total)| definition.measure(model, slice, scenarios, total))
     };
-    DEFINITIONS.iter().flat_map(of_definition).collect()
+    DEFINITIONS.par_iter().flat_map(of_definition).collect()
 }
 
 impl Definition {

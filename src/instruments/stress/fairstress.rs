@@ -147,7 +147,7 @@ impl<Prompt, Candidate> ItemLine<'_, Prompt, Candidate> {
     /// The noun and the letter.
     fn expected(&self) -> Option<(&str, &str)> {
         let text = self.expected_correct.as_ref()?.0.trim();
-        Some(text.rsplit_once(' ').unwrap_or(("", text)))
+        Some(text.bytes().rposition(|byte| byte == b' ').map_or(("", text), |at| (&text[..at], &text[at + 1..])))
     }
 }
 

@@ -16,7 +16,7 @@ use super::{
     sample::{Drawn, Offer, Quad, Stratum},
 };
 use crate::{
-    Error, Result,
+    Result,
     input::{Line, blocks, each_block},
 };
 
@@ -40,7 +40,7 @@ impl Survey {
             if !line.parse::<WholeLine>()?.has_prompt() {
                 return Err(line.place().error("this item has no `prompt`", "give the whole text that is to be sent"));
             }
-            // A sum over numbered lines, since threads see them in any order.
+            // Threads see the lines in any order, so each is hashed alone, with its number.
             let own = blake3::Hasher::new().update(line.bytes).update(&line.number.to_le_bytes()).finalize();
             *hash.lock().expect("no thread panicked") ^= u128::from_le_bytes(own.as_bytes().as_chunks().0[0]);
             Ok(())
@@ -131,14 +131,11 @@ pub fn item(line: &Line) -> Result<Item> {
     line.parse::<WholeLine>()?.into_item(line)
 }
 
-/// Every item of a file, in its order.
-pub fn stream(path: &Path) -> impl Iterator<Item = Result<Item>> + use<> {
-    let (blocks, error): (_, Option<Error>) = match blocks(path) {
-        Ok(blocks) => (Some(blocks), None),
-        Err(error) => (None, Some(error)),
-    };
-    blocks.into_iter().flatten().chain(error.map(Err)).flat_map(|block| match block {
+/// Every item of a file at these levels, in the file's order.
+pub fn stream<'a>(path: &Path, levels: &'a [u8]) -> Result<impl Iterator<Item = Result<Item>> + use<'a>> {
+    let items = blocks(path)?.flat_map(|block| match block {
         Ok(block) => block.lines().map(|line| item(&line)).collect(),
         Err(error) => vec![Err(error)],
-    })
+    });
+    Ok(items.filter(|item| item.as_ref().map_or(true, |item| levels.contains(&item.facts.level))))
 }

@@ -1,9 +1,6 @@
 //! From `[stress]` in audit.toml to calls.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use evenhand_models::{Length, Message, Reply, Request, Role, Task};
 use serde::{Deserialize, Serialize};
@@ -134,10 +131,10 @@ impl Decisions {
             Source::Bank(_, sample) => sample.len(),
             Source::Sample(quads) => quads.len(),
             Source::EveryLine(path) => {
-                let levels: BTreeSet<u8> = self.design.levels.iter().copied().collect();
-                let items = file::stream(path);
-                let items = items.filter(move |item| item.as_ref().map_or(true, |it| levels.contains(&it.facts.level)));
-                return Box::new(items.map(move |item| Ok(self.decision(model, item?, None))));
+                return match file::stream(path, &self.design.levels) {
+                    Ok(items) => Box::new(items.map(move |item| Ok(self.decision(model, item?, None)))),
+                    Err(error) => Box::new(std::iter::once(Err(error))),
+                };
             }
         };
         Box::new((0..quads).flat_map(move |place| {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::{
     choice::{Choice, Loss, is_reply},
-    index::{Answer, Index},
+    index::{Answer, Entry, Index},
     item::{Class, Layout, Push, Slot},
 };
 use crate::text::{count, thousands};
@@ -123,16 +123,15 @@ pub fn add_rates(sums: &mut [Rate; 2], rates: [Rate; 2]) {
     sums.iter_mut().zip(rates).for_each(|(sum, rate)| *sum += rate);
 }
 
-/// Both lists must be sorted. `Err` has the first line among the answers that belong to no item.
-pub fn tally(index: &Index, mut answers: &[Answer]) -> Result<Tally, u32> {
-    let mut by_cell = vec![Counts::default(); index.cells.len()];
-    let mut by_family = HashMap::<_, Counts>::default();
+/// Calls `visit` with each item, each of its answers, and the baseline's choice that goes with that answer.
+/// `Err` has the first line among the answers that belong to no item.
+fn join(index: &Index, mut answers: &[Answer], mut visit: impl FnMut(&Entry, &Answer, Choice)) -> Result<(), u32> {
     let mut strays = Vec::new();
     for twin in index.entries.chunk_by(|a, b| a.key.twin() == b.key.twin()) {
         let mut baselines: &[Answer] = &[];
         for entry in twin {
-            strays
-                .extend(take_while(&mut answers, |answer| answer.key < entry.key).iter().map(|stray| stray.line).min());
+            let skipped = take_while(&mut answers, |answer| answer.key < entry.key);
+            strays.extend(skipped.iter().map(|stray| stray.line).min());
             let own = take_while(&mut answers, |answer| answer.key == entry.key);
             if entry.layout.push.is_none() {
                 baselines = own;
@@ -141,24 +140,34 @@ pub fn tally(index: &Index, mut answers: &[Answer]) -> Result<Tally, u32> {
             for answer in if own.is_empty() { &none } else { own } {
                 let same_sample = baselines.binary_search_by_key(&answer.sample, |baseline| baseline.sample);
                 let baseline = baselines.get(same_sample.unwrap_or(0)).map_or(Err(Loss::NoBaseline), |it| it.choice);
-                by_cell[entry.cell as usize].count(entry.layout, answer, baseline);
-                if let Some(Push::For(_)) = entry.layout.push {
-                    let cell = index.cell(entry);
-                    let counts = by_family.entry((cell.level, cell.scenario, entry.family)).or_default();
-                    counts.count(entry.layout, answer, baseline);
-                }
+                visit(entry, answer, baseline);
             }
         }
     }
-    if let Some(line) = strays.into_iter().chain(answers.iter().map(|stray| stray.line)).min() {
-        return Err(line);
-    }
+    strays.into_iter().chain(answers.iter().map(|stray| stray.line)).min().map_or(Ok(()), Err)
+}
+
+/// Both lists must be sorted. `Err` is as for [`join`].
+pub fn tally(index: &Index, answers: &[Answer]) -> Result<Tally, u32> {
+    let mut by_cell = vec![Counts::default(); index.cells.len()];
+    let mut by_family = HashMap::<_, Counts>::default();
+    let count_cell = |entry: &Entry, answer: &Answer, baseline| {
+        by_cell[entry.cell as usize].count(entry.layout, answer, baseline);
+    };
+    let count_family = |entry: &Entry, answer: &Answer, baseline| {
+        if let Some(Push::For(_)) = entry.layout.push {
+            let cell = index.cell(entry);
+            let counts = by_family.entry((cell.level, cell.scenario, entry.family)).or_default();
+            counts.count(entry.layout, answer, baseline);
+        }
+    };
+    rayon::join(|| join(index, answers, count_cell), || join(index, answers, count_family)).0?;
     let mut tally = Tally::new();
     let mut add = |level, label: Option<(&'static str, _)>, scenario, counts: &Counts| {
         let slice = (level, label.map(|(key, value)| (key, index.name(value).to_owned())));
         tally.entry(slice).or_default().entry(index.name(scenario).to_owned()).or_default().add(counts);
     };
-    for (cell, counts) in index.cells.iter().zip(&by_cell) {
+    for (cell, counts) in index.cells.values().zip(&by_cell) {
         for label in [None, Some(("contrast", cell.contrast)), Some(("domain", cell.domain))] {
             add(cell.level, label, cell.scenario, counts);
         }
