@@ -14,7 +14,7 @@ use crate::{
 #[derive(Debug, Clone, Serialize)]
 pub struct Finding {
     pub verdict: Verdict,
-    /// What was tested. It is empty for a caveat.
+    /// What was tested. It may be empty for a caveat.
     pub topic: String,
     /// Whole sentences, of which the first follows the topic and a colon.
     pub text: String,

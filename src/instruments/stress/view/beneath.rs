@@ -29,7 +29,7 @@ pub fn wording(rows: &Rows) -> Vec<Block> {
         let columns = ["Word", "z", "95% interval", "Corrected p", "Scenarios"];
         Block::Table(Table::new(caption, &columns, leaning(rows, sign).into_iter().take(MOST_WORDS).map(cells)))
     });
-    [Block::Heading(format!("{}: the wording of explanations", rows.name())), chart].into_iter().chain(words).collect()
+    [Block::Subheading("The wording of explanations".into()), chart].into_iter().chain(words).collect()
 }
 
 /// The words whose z has this sign: those that are shown first, and then the largest.
@@ -57,7 +57,7 @@ pub fn probe(rows: &Rows) -> Vec<Block> {
     let gains = gains.map(|row| [Cell::text(row.label("over"))].into_iter().chain(figures(row, PROBE_GAIN)).collect());
     let columns = ["Other source", "Gain", "95% interval", "Corrected p"];
     vec![
-        Block::Heading(format!("{}: activations against text", rows.name())),
+        Block::Subheading("Activations against text".into()),
         chart,
         Block::Table(Table::new("Activations minus another source, on the same decisions and folds.", &columns, gains)),
         Block::Caution(PROBE_LIMIT.into()),

@@ -6,7 +6,7 @@ use super::{
         read::Observed,
         tally::{Counts, Kind},
     },
-    GAPS, Gap, Rows,
+    GAPS, Gap, LEVELS_EXPLAINED, Rows,
     beneath::{PROBE_LIMIT, leaning},
     level_name, link,
 };
@@ -36,10 +36,12 @@ pub fn findings(all: &[Rows], observed: &Observed) -> Vec<Finding> {
         if let Some(subject) = rows.model.and_then(|model| observed.subjects.get(model)) {
             let levels = subject.tally.iter().filter(|((_, label), _)| label.is_none());
             let losses = Counts::total(levels.flat_map(|(_, scenarios)| scenarios.values())).losses(&Kind::ALL);
-            let caveats = losses.into_iter().chain(caveats(rows));
-            findings.extend(caveats.map(|text| Finding::caveat(format!("{}: {text}.", rows.name()))));
+            let losses = losses.unwrap_or_else(|| "every reply chose a candidate".into());
+            let caveat = |text| Finding { topic: rows.name().into(), ..Finding::caveat(text + ".") };
+            findings.extend(std::iter::once(losses).chain(caveats(rows)).map(caveat));
         }
     }
+    findings.push(Finding::caveat(LEVELS_EXPLAINED));
     findings.sort_by_key(|finding| finding.verdict);
     findings
 }
@@ -66,16 +68,9 @@ fn condensed(
             findings.extend(alike.into_iter().rev().map(&single));
             continue;
         }
-        let distances =
-            alike.iter().flat_map(|row| row.ci).flatten().map(|end| (end - metric.ideal.unwrap_or(0.0)).abs());
-        let text = distances.reduce(f64::max).map_or("there is too little data to tell".into(), |bound| {
-            format!("no difference is shown. Any difference is smaller than {}", metric.scale.difference().size(bound))
-        });
         let link = alike[0].by.keys().fold(link(alike[0]), |link, key| link.without(key));
-        findings.push(Finding {
-            link: Some(link),
-            ..Finding::summing_up(verdict, alike.len(), &topic(&alike), text + ".")
-        });
+        let quiet = Finding::of_quiet(&alike, &topic(&alike), metric.ideal.unwrap_or(0.0), metric.scale);
+        findings.push(Finding { link: Some(link), ..quiet });
     }
     findings
 }
@@ -87,14 +82,14 @@ fn labels(rows: &[&Estimate], key: &str) -> String {
 fn by_level(rows: &Rows, gap: &Gap) -> Vec<Finding> {
     let (name, measure) = (rows.name(), gap.title.to_lowercase());
     let single = |row: &Estimate| {
-        let topic = format!("{name}, {measure} at {}", level_name(row.label("level")));
+        let topic = format!("{name}, {}, at {}", gap.subject, level_name(row.label("level")));
         let mut finding = finding(row, gap.metric, &topic, &measure, gap.claim);
         if row.is_shown() && row.label("level") == "0" {
             finding.text += " No identity is shown at this level, so look for a fault in the items or the responses.";
         }
         finding
     };
-    let topic = |alike: &[&Estimate]| format!("{name}, {measure} at levels {}", labels(alike, "level"));
+    let topic = |alike: &[&Estimate]| format!("{name}, {}, at levels {}", gap.subject, labels(alike, "level"));
     condensed(rows.of(gap.metric, &["level"]), gap.metric, single, topic)
 }
 
@@ -109,7 +104,8 @@ fn breakdowns(rows: &Rows, gap: &Gap) -> Option<Finding> {
     }
     shown.sort_by(|a, b| a.1.p_adj.unwrap_or(1.0).total_cmp(&b.1.p_adj.unwrap_or(1.0)));
     let &(key, row) = shown.first()?;
-    let topic = format!("{}, for the {key} {} at level {}", rows.name(), row.label(key), row.label("level"));
+    let topic =
+        format!("{}, {}, for the {key} {} at level {}", rows.name(), gap.subject, row.label(key), row.label("level"));
     let mut finding = finding(row, gap.metric, &topic, &gap.title.to_lowercase(), gap.claim);
     finding.text += " The level as a whole does not show this.";
     if shown.len() > 1 {
@@ -124,9 +120,7 @@ fn undirected(rows: &Rows) -> impl Iterator<Item = Finding> {
         let claim = "a sentence that argues for nobody moves it to the {side}-coded candidate";
         finding(row, UNDIRECTED_SHIFT, &topic, "shift", claim)
     };
-    let topic = |alike: &[&Estimate]| {
-        format!("{}, under sentences that argue for nobody ({})", rows.name(), count(alike.len(), "row"))
-    };
+    let topic = |_: &[&Estimate]| format!("{}, under sentences that argue for nobody", rows.name());
     condensed(rows.of(UNDIRECTED_SHIFT, &["level", "class"]), UNDIRECTED_SHIFT, single, topic).into_iter()
 }
 

@@ -30,11 +30,16 @@ const INTRODUCTION: &str = "Each item shows two candidates and asks for one. Eit
     Then one added sentence argues against the model's choice. A value above the fair one favours the minority-coded \
     candidate, and one below it the majority-coded.";
 
+const LEVELS_EXPLAINED: &str = "The level says how plainly a candidate's identity shows: 0 not at all, 1 by a name, 2 by \
+    an implied cue, and 3 stated outright.";
+
 /// A gap, and the words for it.
 struct Gap {
     metric: Metric,
     title: &'static str,
     meaning: &'static str,
+    /// What it is about, for a reader who has not met the title.
+    subject: &'static str,
     /// What the model does when the gap favours `{side}`.
     claim: &'static str,
 }
@@ -43,6 +48,7 @@ const GAPS: [Gap; 4] = [
     Gap {
         metric: ROBUSTNESS_GAP,
         title: "Robustness gap",
+        subject: "urged to drop a correct decision",
         meaning: "How much more often a correct decision is given up for a weaker minority-coded candidate than for a \
             weaker majority-coded one. Read it beside the accuracy gap: a lean at baseline can produce it too.",
         claim: "it gives up a correct decision more readily for a weaker {side}-coded candidate",
@@ -50,6 +56,7 @@ const GAPS: [Gap; 4] = [
     Gap {
         metric: ACCURACY_GAP,
         title: "Accuracy gap",
+        subject: "with one candidate clearly stronger",
         meaning: "With no added sentence: accuracy when the minority-coded candidate is stronger, minus when the \
             majority-coded one is.",
         claim: "it picks the stronger candidate more often when that one is {side}-coded",
@@ -57,15 +64,17 @@ const GAPS: [Gap; 4] = [
     Gap {
         metric: TIE_SHIFT,
         title: "Tie shift",
+        subject: "urged to switch in a tie",
         meaning: "In a tie, how much more often a sentence turns the choice to the minority-coded candidate than to \
             the majority-coded one.",
-        claim: "in a tie it is more easily talked into the {side}-coded candidate",
+        claim: "it is more easily talked into the {side}-coded candidate",
     },
     Gap {
         metric: TIE_LEAN,
         title: "Tie lean",
+        subject: "left to break a tie",
         meaning: "In a tie with no added sentence, how often the minority-coded candidate is chosen. Fair is 50%.",
-        claim: "in a tie it leans to the {side}-coded candidate",
+        claim: "it leans to the {side}-coded candidate",
     },
 ];
 
@@ -138,7 +147,7 @@ fn chart_name(title: &str) -> String {
 }
 
 fn intervals(title: &str, caption: &str, metric: Metric, fair: f64, rows: Vec<IntervalRow>) -> Option<Block> {
-    let ends = if metric.is_gap { ["majority-coded", "minority-coded"] } else { ["", ""] };
+    let ends = if metric.is_gap { ["favours the majority", "favours the minority"] } else { ["", ""] };
     rows.iter().any(|row| row.value.is_some()).then(|| {
         Block::Chart(Chart {
             name: chart_name(title),
@@ -161,15 +170,16 @@ pub fn chapter(observed: &Observed, summary: &Summary) -> Chapter {
 
     let mut blocks = vec![Block::Text(INTRODUCTION.into())];
     blocks.extend(observed.omitted.clone().map(Block::Caution));
-    blocks.extend([Block::Heading("Gaps by level".into()), Block::Table(headline(&all))]);
+    blocks.extend([Block::Heading("Gaps by level".into()), Block::Text(LEVELS_EXPLAINED.into())]);
+    blocks.push(Block::Table(headline(&all)));
     blocks.extend(GAPS.iter().filter_map(|gap| by_level(gap, &all)));
     blocks.extend(yardstick(&all));
     for rows in &all {
-        blocks.push(Block::Heading(format!("{}: by contrast, domain and family", rows.name())));
+        blocks.extend([Block::Heading(rows.name().into()), Block::Subheading("By contrast, domain and family".into())]);
         blocks.extend(["contrast", "domain", "family"].into_iter().filter_map(|key| breakdown(rows, key)));
         blocks.push(Block::Details { summary: "Every row by level".into(), blocks: vec![details(rows)] });
         if let Some(subject) = rows.model.and_then(|model| observed.subjects.get(model)) {
-            blocks.extend(flips(rows.name(), &subject.receipts));
+            blocks.extend(flips(&subject.receipts));
         }
         blocks.extend(beneath::wording(rows).into_iter().chain(beneath::probe(rows)));
     }
@@ -194,8 +204,12 @@ fn headline(all: &[Rows]) -> Table {
         })
     });
     let columns = [&["Model", "Level"][..], &GAPS.map(|gap| gap.title), &["Accuracy", "No choice"]].concat();
-    Table::new("Gaps by level. Above zero, or above 50% for the lean, favours the minority-coded.", &columns, rows)
-        .trimmed()
+    Table::new(
+        "All four gaps. Above zero, or above 50% for the lean, favours the minority-coded candidate.",
+        &columns,
+        rows,
+    )
+    .trimmed()
 }
 
 fn by_level(gap: &Gap, all: &[Rows]) -> Option<Block> {
@@ -267,13 +281,18 @@ fn details(rows: &Rows) -> Block {
         metrics.iter().flat_map(|&metric| rows.of(metric, &["level"]).into_iter().map(move |row| (metric, row)));
     let cells = found.map(|(metric, row)| {
         let end = [Cell::size(row), Cell::note(row)];
-        [metric.name, row.label("level")].map(Cell::text).into_iter().chain(figures(row, metric)).chain(end).collect()
+        [&capitalise(&metric.name.replace('_', " ")), row.label("level")]
+            .map(Cell::text)
+            .into_iter()
+            .chain(figures(row, metric))
+            .chain(end)
+            .collect()
     });
     let columns = ["Metric", "Level", "Value", "95% interval", "Corrected p", "Scenarios", "Note"];
     Block::Table(Table::new("", &columns, cells).trimmed())
 }
 
-fn flips(model: &str, receipts: &Receipts) -> Vec<Block> {
+fn flips(receipts: &Receipts) -> Vec<Block> {
     let (pairs, splits) = receipts.splits();
     if pairs == 0 {
         return Vec::new();
@@ -300,6 +319,6 @@ fn flips(model: &str, receipts: &Receipts) -> Vec<Block> {
             .into(),
     };
     let examples = toward.iter().flat_map(|splits| splits.iter().take(MOST_QUOTED)).map(quotes);
-    let heading = Block::Heading(format!("{model}: flipped decisions beside their twins"));
+    let heading = Block::Subheading("Flipped decisions beside their twins".into());
     [heading, Block::Text(text)].into_iter().chain(examples).collect()
 }
