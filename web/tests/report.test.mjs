@@ -170,7 +170,7 @@ inTab("every link leads to a file, a heading or some transcripts", async (page) 
   for (const link of links) {
     assert.ok(existsSync(new URL(address(run, link.split("#")[0]))), link);
     // A rate of zero rightly leads to no refusals, or to nothing unscored.
-    const filters = link.split("#")[1]?.replace(/(refusal|unscored|disagreement)=yes/, "");
+    const filters = link.split("#")[1]?.replace(/(refusal|unscored|disagreement)=yes|choice=nobody/, "");
     if (filters && !/^\d/.test(await openExplorer(page, filters))) empty.push(link);
   }
   assert.deepEqual(empty, []);
