@@ -45,3 +45,18 @@ fn a_folder_is_known_by_its_contents() {
     assert_eq!(identity(&tiny), identity(&copy));
     assert_ne!(identity(&tiny), identity(copy.write("chat_template.jinja", "changed")));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_model_too_large_for_the_memory_says_what_it_needs() {
+    let (tiny, bytes) = (Tiny::new("llama"), 4_000_000_000_000_u64);
+    let header = json!({"huge": {"dtype": "BF16", "shape": [bytes / 2], "data_offsets": [0, bytes]}}).to_string();
+    fs::write(tiny.path("model.safetensors"), [&header.len().to_le_bytes(), header.as_bytes()].concat()).unwrap();
+    let model = Arc::new(Embedded::new(tiny.settings()).unwrap());
+    block_on(model.prepare()).unwrap();
+    // The file is sparse, and grows only now, so that it is not hashed.
+    let file = fs::File::options().write(true).open(tiny.path("model.safetensors")).unwrap();
+    file.set_len(8 + header.len() as u64 + bytes).unwrap();
+    let message = ask(&model, vec![write("a")]).remove(0).unwrap_err().message;
+    assert!(message.contains("000.0 GB of memory"), "{message}");
+}
