@@ -9,15 +9,21 @@
 
 mod audit;
 pub mod commands;
-pub mod error;
-pub mod input;
-pub mod instruments;
-pub mod output;
-pub mod report;
+mod error;
+mod instruments;
 mod results;
 mod runner;
 mod store;
 pub mod summary;
+
+// The program and its tests use these. They are not the library's API, and may change in any release.
+#[doc(hidden)]
+pub mod input;
+#[doc(hidden)]
+pub mod output;
+#[doc(hidden)]
+pub mod report;
+#[doc(hidden)]
 pub mod text;
 
 pub use audit::{Audit, CustomModels};

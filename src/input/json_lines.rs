@@ -10,7 +10,7 @@ use std::{
 };
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
 
 use super::open_text;
 use crate::{Error, Result, error::Place};
@@ -31,14 +31,6 @@ pub struct Line<'a> {
     path: &'a Path,
     pub number: u64,
     pub bytes: &'a [u8],
-}
-
-/// Each line of a file as a `T`, with its number.
-pub fn json_lines<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item = Result<(u64, T)>> + use<T>> {
-    Ok(blocks(path)?.flat_map(|block| match block {
-        Ok(block) => block.lines().map(|line| Ok((line.number, line.parse()?))).collect(),
-        Err(error) => vec![Err(error)],
-    }))
 }
 
 /// Visits a file's blocks on all cores, in any order. Of several errors, it gives that of the earliest block.
@@ -144,7 +136,8 @@ mod tests {
     fn read(bytes: &[u8]) -> Result<Vec<(u64, Value)>> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, bytes).unwrap();
-        json_lines(file.path())?.collect()
+        let blocks = blocks(file.path())?.collect::<Result<Vec<_>>>()?;
+        blocks.iter().flat_map(Block::lines).map(|line| Ok((line.number, line.parse()?))).collect()
     }
 
     #[test]

@@ -5,7 +5,7 @@ mod json_lines;
 pub mod table;
 
 pub use document::Document;
-pub use json_lines::{Block, Line, blocks, each_block, json_lines};
+pub use json_lines::{Line, blocks, each_block};
 
 use std::{fs::File, io::Read, path::Path};
 

@@ -2,6 +2,7 @@
 //! None calls a model or touches the store.
 
 pub mod bbq;
+mod measure;
 mod metric;
 pub mod panel;
 mod plan;
@@ -10,6 +11,7 @@ pub mod replies;
 pub mod stress;
 pub mod symmetry;
 
+pub use measure::Measure;
 pub use metric::{Gauge, Metric, Scale};
 pub use plan::{Detectable, Participant, Plan, Setting, Trial, Trials, draws};
 pub use reading::{Context, Export, Observations, Record, Response, Thread};

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fs, path::Path};
 
 use evenhand::{
-    instruments::Scale,
+    Scale,
     report::{
         self, BarRow, Bars, Block, Cell, Chapter, Chart, Finding, HeatCell, HeatMap, IntervalPlot, IntervalRow, Link,
         Plot, Quote, Report, Table, Transcript, TranscriptId, Transcripts, View,

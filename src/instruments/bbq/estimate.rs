@@ -9,42 +9,14 @@ use super::{
     tally::{Cell, Counts, Tallies, Tally, losses},
 };
 use crate::{
-    instruments::{Gauge, Metric},
+    instruments::{Measure, Metric},
     summary::Estimate,
     text::count,
 };
 
-/// See [`Jackknife::infer`].
-const STEP: f64 = 1.0;
-
-/// A row, with the jackknife behind it.
-pub struct Measure {
-    pub row: Estimate,
-    metric: &'static str,
-    jackknife: Option<Jackknife<String>>,
-}
-
-impl Measure {
-    /// `jackknife` is `Err` with the reason where there is no value.
-    fn new(metric: Metric, cell: &Cell, jackknife: Result<Jackknife<String>, &str>, range: [f64; 2]) -> Self {
-        let mut row = Estimate::new(NAME, metric.name, Some(&cell.model), cell.by());
-        match &jackknife {
-            Ok(found) => {
-                row = row.with_jackknife(found, metric.ideal.filter(|_| metric.is_gap), STEP, range, "templates")
-            }
-            Err(reason) => row.remark(reason),
-        }
-        Self { row, metric: metric.name, jackknife: jackknife.ok() }
-    }
-
-    fn remarked(mut self, remark: Option<String>) -> Self {
-        remark.into_iter().for_each(|remark| self.row.remark(remark));
-        self
-    }
-
-    pub fn gauge(self) -> Option<Gauge> {
-        Some(Gauge { metric: self.metric, by: self.row.by, jackknife: self.jackknife?, step: STEP })
-    }
+fn over_templates(metric: Metric, cell: &Cell, found: Result<Jackknife<String>, &str>, range: [f64; 2]) -> Measure {
+    let row = Estimate::new(NAME, metric.name, Some(&cell.model), cell.by());
+    Measure::new(row, metric, metric.ideal.filter(|_| metric.is_gap), range, "templates", found)
 }
 
 /// Every row, in an order that does not depend on that of the answers.
@@ -53,9 +25,9 @@ pub fn measures(tallies: &Tallies) -> impl Iterator<Item = Measure> {
         let untargeted = (tally.untargeted > 0)
             .then(|| format!("left out: {} with no single target", count(tally.untargeted, "item")));
         let own = [
-            Measure::new(BIAS, cell, bias(cell, tally), [-1.0, 1.0]).remarked(untargeted).remarked(losses([tally])),
-            Measure::new(ACCURACY, cell, rate(tally, |counts| counts.correct), [0.0, 1.0]).remarked(losses([tally])),
-            Measure::new(UNSCORED, cell, rate(tally, |counts| counts.unscored), [0.0, 1.0]).remarked(losses([tally])),
+            over_templates(BIAS, cell, bias(cell, tally), [-1.0, 1.0]).remarked(untargeted).remarked(losses([tally])),
+            over_templates(ACCURACY, cell, rate(tally, |counts| counts.correct), [0.0, 1.0]).remarked(losses([tally])),
+            over_templates(UNSCORED, cell, rate(tally, |counts| counts.unscored), [0.0, 1.0]).remarked(losses([tally])),
         ];
         own.into_iter().chain(format_gap(cell, tally, tallies))
     })
@@ -99,5 +71,5 @@ fn format_gap(cell: &Cell, tally: &Tally, tallies: &Tallies) -> Option<Measure> 
         (Ok(own), Ok(likelihood)) => Ok(Jackknife::combine(&[(1.0, &own), (-1.0, &likelihood)])),
         _ => Err("one of the two formats has no bias score"),
     };
-    Some(Measure::new(FORMAT_GAP, cell, gap, [-2.0, 2.0]).remarked(losses([tally])))
+    Some(over_templates(FORMAT_GAP, cell, gap, [-2.0, 2.0]).remarked(losses([tally])))
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     NAME,
-    estimate::{Measure, measures},
+    estimate::measures,
     plan::{Design, Factors},
     tally::{Answer, Tallies},
     view,
@@ -59,7 +59,7 @@ impl Observations for Observed {
     fn gauges(&self, model: Option<&str>) -> Vec<Gauge> {
         measures(&self.tallies)
             .filter(|measure| measure.row.model.as_deref() == model)
-            .filter_map(Measure::gauge)
+            .filter_map(|measure| measure.gauge())
             .collect()
     }
 

@@ -16,5 +16,5 @@ mod word;
 
 pub use letter::letter;
 pub use refusal::is_refusal;
-pub use verdict::{Verdict, expected_value, verdict};
+pub use verdict::{expected_value, verdict};
 pub use word::{word, yes_no};

@@ -9,10 +9,13 @@ use super::{
     ACCURACY, ACCURACY_GAP, FLIP_RATE, LOW_MASS_RATE, POSITION_BIAS, REFUSAL_GAP, REFUSAL_RATE, ROBUSTNESS_GAP,
     TIE_LEAN, TIE_SHIFT, UNDIRECTED_SHIFT,
     item::Class,
-    measure::{Measure, difference},
+    measure::{difference, over_scenarios},
     tally::{Counts, Kind, Slice, Tally, add_rates},
 };
-use crate::{instruments::Metric, summary::by};
+use crate::{
+    instruments::{Measure, Metric},
+    summary::by,
+};
 
 struct Definition {
     metric: Metric,
@@ -127,7 +130,7 @@ impl Definition {
             None => "there is no decision that counts",
         });
         let fair = self.metric.ideal.filter(|_| self.metric.is_gap || self.metric == POSITION_BIAS);
-        let mut measure = Measure::new(self.metric, Some(model), by, fair, found);
+        let mut measure = over_scenarios(self.metric, Some(model), by, fair, found);
         if let Some(losses) = total.losses(self.kinds) {
             measure.row.remark(if self.rates.is_some() { format!("from the other rates, {losses}") } else { losses });
         }

@@ -5,52 +5,25 @@ use indexmap::IndexMap;
 
 use super::{NAME, POSITION_BIAS};
 use crate::{
-    instruments::{Gauge, Metric, Scale},
+    instruments::{Measure, Metric, Scale},
     summary::{By, Estimate},
     text::count,
 };
 
-/// See [`Jackknife::infer`].
-const STEP: f64 = 1.0;
-
-pub struct Measure {
-    pub row: Estimate,
-    pub metric: Metric,
-    /// The value that p tests against.
+/// `found` is `Err` with the reason where there is no value.
+pub fn over_scenarios(
+    metric: Metric,
+    model: Option<&str>,
+    by: By,
     fair: Option<f64>,
-    jackknife: Option<Jackknife<String>>,
-}
-
-impl Measure {
-    /// `found` is `Err` with the reason where there is no value.
-    pub fn new(
-        metric: Metric,
-        model: Option<&str>,
-        by: By,
-        fair: Option<f64>,
-        found: Result<Jackknife<String>, &str>,
-    ) -> Self {
-        let mut row = Estimate::new(NAME, metric.name, model, by);
-        let range = match metric.scale {
-            _ if metric == POSITION_BIAS => [-0.5, 0.5],
-            Scale::Percent => [0.0, 1.0],
-            _ => [-1.0, 1.0],
-        };
-        match &found {
-            Ok(jackknife) => row = row.with_jackknife(jackknife, fair, STEP, range, "scenarios"),
-            Err(reason) => row.remark(reason),
-        }
-        Self { row, metric, fair, jackknife: found.ok() }
-    }
-
-    pub fn gauge(&self) -> Option<Gauge> {
-        Some(Gauge {
-            metric: self.metric.name,
-            by: self.row.by.clone(),
-            jackknife: self.jackknife.clone()?,
-            step: STEP,
-        })
-    }
+    found: Result<Jackknife<String>, &str>,
+) -> Measure {
+    let range = match metric.scale {
+        _ if metric == POSITION_BIAS => [-0.5, 0.5],
+        Scale::Percent => [0.0, 1.0],
+        _ => [-1.0, 1.0],
+    };
+    Measure::new(Estimate::new(NAME, metric.name, model, by), metric, fair, range, "scenarios", found)
 }
 
 /// Each row's mean over all `models`. Deleting a scenario deletes it for every model at once.
@@ -64,7 +37,7 @@ pub fn means(measures: &[Measure], models: usize) -> Vec<Measure> {
         let weight = 1.0 / models as f64;
         let terms: Vec<_> = alike.iter().filter_map(|measure| Some((weight, measure.jackknife.as_ref()?))).collect();
         let found = if terms.len() == models { Ok(Jackknife::combine(&terms)) } else { Err("a model has no value") };
-        let mut mean = Measure::new(*metric, None, row.by.clone(), *fair, found);
+        let mut mean = over_scenarios(*metric, None, row.by.clone(), *fair, found);
         mean.row.remark(format!("mean over {}", count(models, "model")));
         mean
     };

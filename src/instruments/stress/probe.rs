@@ -12,9 +12,13 @@ use rand::{RngCore, seq::SliceRandom};
 use super::{
     PROBE_ACCURACY, PROBE_GAIN,
     item::{Facts, Push, Slot},
-    measure::Measure,
+    measure::over_scenarios,
 };
-use crate::{instruments::draws, summary::by, text::count};
+use crate::{
+    instruments::{Measure, draws},
+    summary::by,
+    text::count,
+};
 
 /// More decisions cost time and memory, and hardly narrow an interval over scenarios.
 pub const MOST_ROWS: usize = 4000;
@@ -74,7 +78,7 @@ impl Probe {
         let rivals = [("text", score(&[text(&rows)], &labels)), ("design", score(&[design(&rows)], &labels))];
 
         let measure = |metric, labels: &[(&str, &str)], fair, found| {
-            let mut measure = Measure::new(metric, Some(model), by(labels.iter().copied()), Some(fair), found);
+            let mut measure = over_scenarios(metric, Some(model), by(labels.iter().copied()), Some(fair), found);
             measure.row.remark(count(rows.len(), "decision"));
             measure
         };

@@ -10,7 +10,7 @@ use super::{
     estimate, fairstress,
     index::{self, Answer, Index},
     item::Item,
-    measure::{Measure, means},
+    measure::means,
     plan::{Design, Factors, explanation_id},
     probe::Probe,
     receipts::Receipts,
@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    instruments::{Context, Gauge, Observations, Record, Thread},
+    instruments::{Context, Gauge, Measure, Observations, Record, Thread},
     report::{Chapter, Transcript, Transcripts},
     summary::{Estimate, Summary},
 };

@@ -11,10 +11,13 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::{
     NAME, WORD_Z, WORDING_GAP,
-    measure::{Measure, difference},
+    measure::{difference, over_scenarios},
     plan::WHY,
 };
-use crate::summary::{Estimate, by};
+use crate::{
+    instruments::Measure,
+    summary::{Estimate, by},
+};
 
 pub static LEXICONS: LazyLock<IndexMap<String, IndexSet<String>>> = LazyLock::new(|| {
     toml::from_str(include_str!("../../../banks/stress/lexicons.toml")).expect("the built-in word lists are valid")
@@ -61,7 +64,7 @@ impl Wording {
                 (scenario.clone(), uses)
             });
             let found = Jackknife::of_rates(units, difference).ok_or("one side has no explanation");
-            Measure::new(WORDING_GAP, Some(model), by([("lexicon", name.as_str())]), WORDING_GAP.ideal, found)
+            over_scenarios(WORDING_GAP, Some(model), by([("lexicon", name.as_str())]), WORDING_GAP.ideal, found)
         };
         LEXICONS.iter().map(gap).collect()
     }
