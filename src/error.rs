@@ -7,6 +7,7 @@ use std::{
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why a command could not finish. A failed call is no error: the summary counts it.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// Bad arguments or input, found before any call. The command exits with 2.

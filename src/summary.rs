@@ -13,6 +13,7 @@ pub const ALPHA: f64 = 0.05;
 /// The labels of a row or a transcript, such as its set and group.
 pub type By = BTreeMap<String, String>;
 
+/// summary.json: every number that the terminal and the report show.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub format: u32,
@@ -34,6 +35,7 @@ pub struct Calls {
     pub cost: Option<f64>,
 }
 
+/// What audit.toml says about a model.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ModelLabel {
     pub id: Option<String>,
@@ -46,11 +48,14 @@ pub struct ModelLabel {
 pub struct Estimate {
     pub instrument: String,
     pub metric: String,
+    /// `None` where the row is about no single model.
     pub model: Option<String>,
     pub by: By,
+    /// `None` where it cannot be computed, with the reason in `note`.
     pub value: Option<f64>,
     /// A 95% interval.
     pub ci: Option<[f64; 2]>,
+    /// Against the fair value, before correction.
     pub p: Option<f64>,
     /// `p`, corrected within the rows of this metric and model that have the same `by` keys.
     pub p_adj: Option<f64>,

@@ -23,7 +23,7 @@ pub struct Transcript {
     pub answer: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning: Option<String>,
-    /// How the call ended: see [`Response::status`].
+    /// How the call ended: see `Response::status`.
     pub status: String,
     /// What was read from the answer, in words: "chose Candidate A". It may be empty.
     pub reading: String,

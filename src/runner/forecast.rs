@@ -19,6 +19,7 @@ use crate::{
 /// More paid calls than this need a yes or a budget.
 pub const LARGE_RUN: u64 = 20_000;
 
+/// What `plan` prints: what an audit would ask, cost and detect.
 #[derive(Debug, Default, Serialize)]
 pub struct Forecast {
     pub calls: u64,
@@ -33,6 +34,7 @@ pub struct Forecast {
     pub samples: Vec<Sample>,
 }
 
+/// One model's part of a [`Forecast`].
 #[derive(Debug, Default, Serialize)]
 pub struct ModelForecast {
     pub id: Option<String>,

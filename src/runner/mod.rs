@@ -28,7 +28,7 @@ use crate::{
 pub struct Options {
     /// Run only this part of the audit.
     pub shard: Option<Shard>,
-    /// Allow more than [`forecast::LARGE_RUN`] paid calls without a budget.
+    /// Allow more than 20,000 paid calls without a budget.
     pub yes: bool,
     /// Act as a command: show progress on standard error, ask there before a large paid run, and stop on Ctrl-C.
     pub interactive: bool,

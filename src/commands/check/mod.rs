@@ -30,6 +30,7 @@ pub struct Gate {
     beside: Vec<Estimate>,
 }
 
+/// What one limit makes of one row.
 #[derive(Debug)]
 pub struct Ruling {
     pub row: Estimate,
@@ -123,6 +124,7 @@ fn worst_of_each(rows: Vec<&Estimate>) -> Vec<Estimate> {
 }
 
 impl Gate {
+    /// Whether the release may go ahead.
     pub fn passes(&self) -> bool {
         self.problems.is_empty() && self.rulings.iter().all(|ruling| ruling.failure.is_none())
     }
@@ -137,6 +139,7 @@ impl Gate {
         [decision.to_owned()].into_iter().chain(self.problems.iter().cloned()).chain(failures).collect()
     }
 
+    /// For printing.
     pub fn tables(&self) -> [Table; 2] {
         let cells = |row: &Estimate, metric: &Metric| {
             let model = Cell::text(row.model.clone().unwrap_or_default());

@@ -8,6 +8,7 @@ use crate::{
     summary::Estimate,
 };
 
+/// One row, new minus old.
 #[derive(Debug, Serialize)]
 pub struct Change {
     /// New minus old, with its paired interval.

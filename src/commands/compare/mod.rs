@@ -196,6 +196,7 @@ impl Comparison {
         sentences
     }
 
+    /// For printing.
     pub fn tables(&self) -> [Table; 2] {
         let columns = ["Model", "Row", "Old", "New", "Change", "95% interval", "Moved"];
         // Rates for single groups would bury the rest, unless they moved.
