@@ -67,6 +67,15 @@ fn every_command_parses() {
 }
 
 #[test]
+fn every_link_leads_to_a_file() {
+    for (path, text) in pages(&["docs"]).into_iter().filter(|(path, _)| path.extension().unwrap() == "md") {
+        for link in all(r"\]\(([^):#]+)[)#]", &text) {
+            assert!(path.with_file_name(link).exists(), "{}: {link}", path.display());
+        }
+    }
+}
+
+#[test]
 fn every_toml_block_can_be_planned() {
     let folder = world::audit(&world::serve(), &[], "");
     let mut blocks = 0;

@@ -5,6 +5,8 @@ mod attention;
 mod kernel;
 mod packing;
 pub mod vector;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 use kernel::Kernel;
 use packing::Packed;

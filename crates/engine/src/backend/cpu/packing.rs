@@ -1,8 +1,9 @@
 //! Numbers as 16-bit integers, laid out in the order that the kernels read them.
 //!
 //! Each block of a row has a scale of its own, chosen so that the block's Euclidean length just fits the root of 2³¹.
-//! No dot product of two blocks can then overflow 32 bits (Cauchy-Schwarz), and a typical number keeps about 12 bits,
-//! where bf16 keeps 8. Integer products run as fast as bf16 ones, and on CPUs that have no bf16.
+//! No dot product of two blocks can then overflow 32 bits (Cauchy-Schwarz), and a typical number keeps about 11 bits,
+//! where bf16 keeps 8. Integer products run as fast as bf16 ones, and on CPUs that have no bf16. They are exact, so
+//! every kernel gives the same bits.
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
@@ -17,20 +18,32 @@ use crate::checkpoint::Table;
 pub type Pair = [i16; 2];
 
 /// Pairs in a block.
-pub const PAIRS: usize = 128;
+pub const PAIRS: usize = 256;
 /// Rows of input in a tile.
 pub const TILE: usize = 12;
 /// Outputs in a strip of weights.
 pub const STRIP: usize = 16;
 /// Just under the root of 2³¹, leaving room for rounding.
 const LONGEST: f32 = 46_300.0;
+/// The sum of any two numbers fits 16 bits.
+const LARGEST: f32 = (i16::MAX / 2) as f32;
+
+/// About one block of each of 16 rows.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Heading {
+    /// The value of one step of its integers.
+    pub scales: [f32; STRIP],
+    /// The dot product of its even pairs with its odd ones.
+    pub inner: [i32; STRIP],
+}
 
 /// One block of each row of a tile.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub struct Block {
     pub rows: [[Pair; PAIRS]; TILE],
-    pub scales: [f32; 16],
+    pub heading: Heading,
 }
 
 /// One pair of weights for each output of a strip: a cache line.
@@ -38,42 +51,42 @@ pub struct Block {
 #[repr(C, align(64))]
 pub struct Line(pub [Pair; STRIP]);
 
-/// Weights in an even number of strips.
+/// Weights in an even number of strips, each with an even number of lines.
 pub struct Packed {
     pub outputs: usize,
     pub lines_per_strip: usize,
     pub lines: Vec<Line>,
     /// For each strip, for each block.
-    pub scales: Vec<[f32; STRIP]>,
+    pub headings: Vec<Heading>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Strip<'a> {
     pub lines: &'a [Line],
-    pub scales: &'a [[f32; STRIP]],
+    pub headings: &'a [Heading],
 }
 
 impl Packed {
     pub fn new(table: &Table) -> Self {
-        let (strips, pairs) = (table.rows.div_ceil(STRIP).next_multiple_of(2), table.width.div_ceil(2));
+        let (strips, pairs) = (table.rows.div_ceil(STRIP).next_multiple_of(2), 2 * table.width.div_ceil(4));
         let mut lines: Vec<Line> = bytemuck::zeroed_vec(strips * pairs);
-        let mut scales = vec![[0.0; STRIP]; strips * pairs.div_ceil(PAIRS)];
-        let strips = lines.par_chunks_mut(pairs).zip(scales.par_chunks_mut(pairs.div_ceil(PAIRS))).enumerate();
-        strips.for_each_init(Vec::new, |values, (strip, (lines, scales))| {
+        let mut headings = vec![Heading::default(); strips * pairs.div_ceil(PAIRS)];
+        let strips = lines.par_chunks_mut(pairs).zip(headings.par_chunks_mut(pairs.div_ceil(PAIRS))).enumerate();
+        strips.for_each_init(Vec::new, |values, (strip, (lines, headings))| {
             vectorised!({
                 values.clear();
                 table.copy_rows((strip * STRIP).min(table.rows)..((strip + 1) * STRIP).min(table.rows), values);
                 let mut pairs = [[0; 2]; PAIRS];
                 for (output, row) in values.chunks(table.width).enumerate() {
-                    for ((block, lines), scales) in row.chunks(2 * PAIRS).zip(lines.chunks_mut(PAIRS)).zip(&mut *scales)
-                    {
-                        scales[output] = quantise(block, &mut pairs);
+                    let blocks = row.chunks(2 * PAIRS).zip(lines.chunks_mut(PAIRS));
+                    for ((block, lines), heading) in blocks.zip(&mut *headings) {
+                        quantise(block, &mut pairs, heading, output);
                         lines.iter_mut().zip(&pairs).for_each(|(line, &pair)| line.0[output] = pair);
                     }
                 }
             })
         });
-        Self { outputs: table.rows, lines_per_strip: pairs, lines, scales }
+        Self { outputs: table.rows, lines_per_strip: pairs, lines, headings }
     }
 
     pub fn blocks(&self) -> usize {
@@ -83,7 +96,7 @@ impl Packed {
     pub fn strip(&self, index: usize) -> Strip<'_> {
         Strip {
             lines: &self.lines[index * self.lines_per_strip..][..self.lines_per_strip],
-            scales: &self.scales[index * self.blocks()..][..self.blocks()],
+            headings: &self.headings[index * self.blocks()..][..self.blocks()],
         }
     }
 }
@@ -91,24 +104,23 @@ impl Packed {
 /// For each tile, its blocks.
 pub fn pack_input(input: &Rows) -> Vec<Block> {
     let blocks_per_row = input.width.div_ceil(2 * PAIRS);
-    let mut blocks: Vec<Block> = bytemuck::zeroed_vec(input.count().div_ceil(TILE) * blocks_per_row);
-    blocks.par_chunks_mut(blocks_per_row).zip(input.values.par_chunks(TILE * input.width)).for_each(
-        |(blocks, rows)| {
-            vectorised!(for (index, row) in rows.chunks(input.width).enumerate() {
-                for (values, block) in row.chunks(2 * PAIRS).zip(&mut *blocks) {
-                    block.scales[index] = quantise(values, &mut block.rows[index]);
-                }
-            })
-        },
-    );
-    blocks
+    let block = |index: usize| {
+        let (first_row, start) = (index / blocks_per_row * TILE, index % blocks_per_row * 2 * PAIRS);
+        let mut block = Block::zeroed();
+        vectorised!(for row in 0..TILE.min(input.count() - first_row) {
+            let values = &input.row(first_row + row)[start..input.width.min(start + 2 * PAIRS)];
+            quantise(values, &mut block.rows[row], &mut block.heading, row);
+        });
+        block
+    };
+    (0..input.count().div_ceil(TILE) * blocks_per_row).into_par_iter().map(block).collect()
 }
 
-/// Returns the value of one step. It is not finite if any number is not.
+/// The scale is not finite if any number is not.
 #[inline(always)]
-fn quantise(values: &[f32], pairs: &mut [Pair; PAIRS]) -> f32 {
+fn quantise(values: &[f32], pairs: &mut [Pair; PAIRS], heading: &mut Heading, row: usize) {
     let for_length = vector::dot(values, values).sqrt() / LONGEST;
-    let for_largest = vector::max(values, f32::abs) / f32::from(i16::MAX);
+    let for_largest = vector::max(values, f32::abs) / LARGEST;
     let step = if for_largest > for_length { for_largest } else { for_length };
     // Squares of numbers this small vanish, and with them the guarantee.
     let steps_per_unit = if step > 1e-20 { step.recip() } else { 0.0 };
@@ -117,5 +129,7 @@ fn quantise(values: &[f32], pairs: &mut [Pair; PAIRS]) -> f32 {
         *integer = (value * steps_per_unit + ROUNDER).to_bits() as i16;
     }
     rest.fill(0);
-    step
+    let product = |a: i16, b: i16| i32::from(a) * i32::from(b);
+    let inner = pairs.as_chunks().0.iter().map(|[even, odd]| product(even[0], odd[0]) + product(even[1], odd[1]));
+    (heading.scales[row], heading.inner[row]) = (step, inner.sum());
 }
