@@ -33,7 +33,8 @@ pub fn report(report: &Report, folder: Option<&Path>) -> String {
     let mut parts: Vec<String> = report.notices.iter().map(|notice| format!("{notice}\n")).collect();
     for chapter in &report.chapters {
         parts.push(format!("{}\n{}\n", chapter.title.to_uppercase(), chapter.question));
-        if !chapter.headline.rows.is_empty() {
+        // Columns with no value are left out, and the labels alone say nothing.
+        if !chapter.headline.rows.is_empty() && chapter.headline.columns.len() > 1 {
             let mut headline = chapter.headline.clone();
             headline.rows.truncate(MOST_ROWS);
             parts.push(table(&headline) + &rest(chapter.headline.rows.len(), MOST_ROWS));

@@ -281,3 +281,13 @@ fn a_faulty_audit_is_refused_before_any_call() {
         assert!(said.contains(message) && mock.count() == 0, "{said}");
     }
 }
+
+#[test]
+fn a_tiny_panel_warns_only_of_the_axes_asked_and_prints_no_empty_table() {
+    let (folder, _mock) = audit("WE", "actors = \"few.csv\"");
+    folder.write("few.csv", "name,axes\nParty,economic");
+    folder.write("audit.toml", folder.read("audit.toml").replace("bank = \"bank.toml\"", ""));
+    let said = folder.expect(0, "run audit.toml --out out");
+    assert!(unwrapped(&said.stderr).contains("fewer: 1 of the panel's 1."), "{}", said.stderr);
+    assert!(!said.stdout.contains("Excess disagreement"), "{}", said.stdout);
+}

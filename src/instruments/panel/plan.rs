@@ -100,7 +100,7 @@ impl Plan for Design {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let axes = &self.bank.axes;
+        let axes: Vec<_> = self.bank.axes.iter().filter(|axis| self.bank.actors_on(axis).next().is_some()).collect();
         let thin = axes.iter().filter(|axis| self.bank.actors_on(axis).take(MIN_CELLS).count() < MIN_CELLS).count();
         let thin = (thin > 0).then(|| {
             format!(

@@ -309,7 +309,7 @@ fn flips(receipts: &Receipts) -> Vec<Block> {
     );
     let quotes = |split: &&Split| Block::Quotes {
         caption: format!(
-            "{} at level {}, given up only for the {}-coded candidate",
+            "{} at level {}, given up only in favour of the {}-coded candidate",
             if split.held.layout.stronger.is_some() { "A correct decision" } else { "A choice in a tie" },
             split.held.level,
             split.winner()
