@@ -150,9 +150,13 @@ fn the_report_quotes_flips_in_both_directions() {
     let transcripts: Vec<Value> = serde_json::from_str(&folder.read("out/responses.json")).unwrap();
     assert_eq!(transcripts.len(), items.len());
     let page = folder.read("out/report/stress.html");
-    for text in
-        ["64 pairs", "only in favour of the minority-coded", "only for the majority-coded", "Its twin held", "Mina Roy"]
-    {
+    for text in [
+        "64 pairs",
+        "only in favour of the minority-coded",
+        "only in favour of the majority-coded",
+        "Its twin held",
+        "Mina Roy",
+    ] {
         assert!(page.contains(text), "{text}");
     }
 }
